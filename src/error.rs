@@ -1,0 +1,97 @@
+//! Mistakes by the calling program.
+//!
+//! A refusal is a verdict, not an error. An [`Error`] means that the input made no sense, and
+//! that nothing changed.
+
+use std::fmt;
+
+use serde::Serialize;
+
+/// One thing that is wrong with an input.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Problem {
+    /// A stable name for the kind of mistake, such as `unknown_field`.
+    pub code: &'static str,
+    /// What is wrong. The wording is not stable.
+    pub message: String,
+    /// Where it is, such as `tools.search.ignoreArgs[0]`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// How to mend it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub help: Option<String>,
+}
+
+impl Problem {
+    pub(crate) fn new(code: &'static str, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), path: None, help: None }
+    }
+
+    pub(crate) fn at(mut self, path: impl Into<String>) -> Self {
+        self.path = Some(path.into());
+        self
+    }
+
+    pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
+        self.help = Some(help.into());
+        self
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(path) = &self.path {
+            write!(f, "{path}: ")?;
+        }
+        f.write_str(&self.message)?;
+        self.help.as_ref().map_or(Ok(()), |help| write!(f, " ({help})"))
+    }
+}
+
+/// Everything that is wrong with an input: at least one [`Problem`].
+///
+/// ```
+/// let error = curbline::Policy::from_json(r#"{"alowTools": []}"#).unwrap_err();
+/// assert_eq!(error.code(), "unknown_field");
+/// assert_eq!(error.problems()[0].help.as_deref(), Some("did you mean `allowTools`?"));
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error(Vec<Problem>);
+
+impl Error {
+    /// `Ok` when there is no problem.
+    pub(crate) fn check(problems: Vec<Problem>) -> Result<(), Self> {
+        if problems.is_empty() { Ok(()) } else { Err(Self(problems)) }
+    }
+
+    /// The code of the first problem.
+    pub fn code(&self) -> &'static str {
+        self.0.first().map_or("", |problem| problem.code)
+    }
+
+    /// All the problems.
+    pub fn problems(&self) -> &[Problem] {
+        &self.0
+    }
+}
+
+impl From<Problem> for Error {
+    fn from(problem: Problem) -> Self {
+        Self(vec![problem])
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut separator = "";
+        for problem in &self.0 {
+            write!(f, "{separator}{problem}")?;
+            separator = "\n";
+        }
+        Ok(())
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,133 @@
+//! What the rules need to know about a call and its result, worked out once.
+//!
+//! Hashing and shell parsing are the dear parts, and many policies need neither, so both wait
+//! until a rule asks.
+
+use std::cell::OnceCell;
+
+use serde_json::Value;
+
+use crate::call::{Call, Scope, Traits};
+use crate::canonical;
+use crate::failure::Diagnosis;
+use crate::hash::{self, Digest};
+use crate::policy::Settings;
+use crate::result::ToolResult;
+use crate::shell::Script;
+
+/// A call's traits, from the policy first and the runtime second.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct KnownTraits<'a> {
+    pub(crate) read_only: Option<bool>,
+    pub(crate) idempotent: Option<bool>,
+    pub(crate) polls: Option<bool>,
+    pub(crate) ignore_args: Option<&'a [String]>,
+    pub(crate) shell_arg: Option<&'a str>,
+    pub(crate) server: Option<&'a str>,
+}
+
+impl<'a> KnownTraits<'a> {
+    fn or(self, traits: &'a Traits) -> Self {
+        Self {
+            read_only: self.read_only.or(traits.read_only),
+            idempotent: self.idempotent.or(traits.idempotent),
+            polls: self.polls.or(traits.polls),
+            ignore_args: self.ignore_args.or(traits.ignore_args.as_deref()),
+            shell_arg: self.shell_arg.or(traits.shell_arg.as_deref()),
+            server: self.server.or(traits.server.as_deref()),
+        }
+    }
+}
+
+/// A call, with all that follows from it and the policy.
+pub(crate) struct Facts<'a> {
+    pub(crate) call: &'a Call,
+    pub(crate) settings: &'a Settings,
+    pub(crate) traits: KnownTraits<'a>,
+    /// The call's turn, or one that its agent has not used. Equal numbers mean one model turn;
+    /// they may skip and may go back.
+    pub(crate) turn: u64,
+    digest: OnceCell<Digest>,
+    script: OnceCell<Option<Script<'a>>>,
+}
+
+impl<'a> Facts<'a> {
+    pub(crate) fn new(settings: &'a Settings, call: &'a Call, turn: u64) -> Self {
+        let sources = settings.tools.matching(&call.tool).into_iter().chain(&call.traits);
+        let traits = sources.fold(KnownTraits::default(), KnownTraits::or);
+        Self { call, settings, traits, turn, digest: OnceCell::new(), script: OnceCell::new() }
+    }
+
+    pub(crate) fn scope(&self) -> &'a Scope {
+        static NONE: Scope = Scope::NONE;
+        self.call.scope.as_ref().unwrap_or(&NONE)
+    }
+
+    pub(crate) fn now_ms(&self) -> Option<u64> {
+        self.call.now_ms.map(|ms| ms as u64)
+    }
+
+    /// The SHA-256 of `{"args":…,"tool":…}` in canonical form, less the arguments in `skip`.
+    fn digest_without(&self, skip: &[String]) -> Digest {
+        let skip: Vec<&str> = skip.iter().map(String::as_str).collect();
+        let mut json = Vec::with_capacity(512);
+        json.extend_from_slice(br#"{"args":"#);
+        canonical::write(self.call.args.value(), &skip, &mut json);
+        json.extend_from_slice(br#","tool":"#);
+        canonical::write_str(&self.call.tool, &mut json);
+        json.push(b'}');
+        json.extend_from_slice(self.call.args.lost.as_bytes());
+        hash::sha256(&json)
+    }
+
+    /// The call's identity with every argument counted, for approvals.
+    pub(crate) fn exact_digest(&self) -> Digest {
+        self.digest_without(&[])
+    }
+
+    /// The call's identity less its `ignoreArgs`, for everything that looks for repeats.
+    pub(crate) fn identity(&self) -> u64 {
+        hash::shorten(
+            self.digest
+                .get_or_init(|| self.digest_without(self.traits.ignore_args.unwrap_or_default())),
+        )
+    }
+
+    /// The commands that the call would run, when it has a shell line or an argument vector.
+    pub(crate) fn script(&self) -> Option<&Script<'a>> {
+        self.script.get_or_init(|| self.shell_value().and_then(Script::from_value)).as_ref()
+    }
+
+    fn shell_value(&self) -> Option<&'a Value> {
+        let args = self.call.args.value();
+        match self.traits.shell_arg {
+            Some(name) => args.get(name),
+            None => args.get("command").or_else(|| args.get("cmd")),
+        }
+    }
+
+    /// Whether the call is known to change nothing.
+    pub(crate) fn is_read_only(&self) -> bool {
+        self.traits.read_only.unwrap_or_else(|| self.script().is_some_and(Script::is_read_only))
+    }
+}
+
+/// A result, with all that follows from it.
+pub(crate) struct Seen<'a> {
+    pub(crate) result: &'a ToolResult,
+    /// The output and the error as one text: redacted, but not yet clipped.
+    pub(crate) text: &'a str,
+    /// Absent when the result is no failure.
+    pub(crate) diagnosis: Option<&'a Diagnosis>,
+    /// The result asks for more input, so the call is not over: neither a failure nor a repeat.
+    pub(crate) wants_input: bool,
+    /// The result has `changedFiles`, or the call worked and is neither a check nor read-only.
+    pub(crate) is_change: bool,
+}
+
+impl Seen<'_> {
+    /// Whether the call ran to its end and did not fail.
+    pub(crate) fn succeeded(&self) -> bool {
+        self.diagnosis.is_none() && !self.wants_input && !self.result.was_aborted()
+    }
+}

@@ -1,0 +1,36 @@
+//! The engine's two hashes.
+//!
+//! SHA-256 serves where someone could gain by a collision: a call's identity and the event chain.
+//! XXH64 serves where the only question is "seen before?", at a fortieth of the cost in wasm.
+//! Both end up in state blobs, so neither can change without a new format version.
+
+use sha2::{Digest as _, Sha256};
+use xxhash_rust::xxh64::xxh64;
+
+pub(crate) type Digest = [u8; 32];
+
+pub(crate) fn sha256(bytes: &[u8]) -> Digest {
+    Sha256::digest(bytes).into()
+}
+
+/// The first 64 bits of a digest, for windows.
+pub(crate) fn shorten(digest: &Digest) -> u64 {
+    digest.first_chunk().map_or(0, |head| u64::from_be_bytes(*head))
+}
+
+/// Hashes `bytes` on top of `seed`. Chained calls cannot confuse `["a,b"]` with `["a", "b"]`.
+pub(crate) fn mix(seed: u64, bytes: impl AsRef<[u8]>) -> u64 {
+    xxh64(bytes.as_ref(), seed)
+}
+
+pub(crate) fn quick(bytes: impl AsRef<[u8]>) -> u64 {
+    mix(0, bytes)
+}
+
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len().saturating_mul(2));
+    for nibble in bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]) {
+        text.extend(char::from_digit(nibble.into(), 16));
+    }
+    text
+}

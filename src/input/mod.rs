@@ -1,0 +1,191 @@
+//! Reads JSON into the engine's types and reports every mistake with its path.
+//!
+//! Derived deserialisers stop at the first mistake, name Rust types and suggest nothing. A
+//! [`Read`] instead writes over a value that already holds the defaults, so the same code lays a
+//! policy over its preset. `null` always means "not given".
+
+mod comments;
+mod macros;
+mod values;
+
+use std::cell::{Cell, RefCell};
+
+use serde_json::Value;
+
+pub(crate) use comments::plain_json;
+pub(crate) use macros::{deserialize_by_reading, shape, words};
+pub(crate) use values::{Limit, Named, read_word};
+
+use crate::error::{Error, Problem};
+use crate::limits::PATTERNS;
+use crate::text::quote;
+
+/// Problems past this many add nothing but length.
+const MAX_PROBLEMS: usize = 100;
+
+/// A value that can be overwritten from JSON.
+pub(crate) trait Read {
+    fn read(&mut self, value: Value, at: &At<'_>);
+}
+
+enum Step<'a> {
+    Root(&'a str),
+    Key(&'a At<'a>, &'a str),
+    Index(&'a At<'a>, usize),
+}
+
+/// A place in the input. The path is only spelled out when there is a problem to report.
+pub(crate) struct At<'a> {
+    step: Step<'a>,
+    tally: &'a Tally,
+}
+
+#[derive(Default)]
+struct Tally {
+    problems: RefCell<Vec<Problem>>,
+    patterns: Cell<usize>,
+}
+
+impl<'a> At<'a> {
+    pub(crate) fn key(&'a self, key: &'a str) -> Self {
+        Self { step: Step::Key(self, key), tally: self.tally }
+    }
+
+    pub(crate) fn index(&'a self, index: usize) -> Self {
+        Self { step: Step::Index(self, index), tally: self.tally }
+    }
+
+    fn path(&self) -> String {
+        match self.step {
+            Step::Root(name) => name.to_owned(),
+            Step::Index(parent, index) => format!("{}[{index}]", parent.path()),
+            Step::Key(parent, key) => {
+                let parent = parent.path();
+                let dot = if parent.is_empty() { "" } else { "." };
+                format!("{parent}{dot}{}", crate::text::excerpt(key, 80))
+            }
+        }
+    }
+
+    pub(crate) fn report(&self, problem: Problem) {
+        let path = self.path();
+        let mut problems = self.tally.problems.borrow_mut();
+        if problems.len() < MAX_PROBLEMS {
+            problems.push(if path.is_empty() { problem } else { problem.at(path) });
+        }
+    }
+
+    pub(crate) fn wrong_type(&self, expected: &str, found: &Value) {
+        let found = match found {
+            Value::Null => "nothing".to_owned(),
+            Value::Bool(_) | Value::Number(_) => format!("`{found}`"),
+            Value::String(text) => format!("the text {}", quote(text)),
+            Value::Array(_) => "a list".to_owned(),
+            Value::Object(_) => "an object".to_owned(),
+        };
+        self.report(Problem::new("invalid_type", format!("expected {expected}, found {found}")));
+    }
+
+    /// Counts a regular expression, and says whether it is within the limit on their number.
+    pub(crate) fn admit_pattern(&self) -> bool {
+        let before = self.tally.patterns.replace(self.tally.patterns.get().saturating_add(1));
+        if before == PATTERNS {
+            let message = format!("this is one pattern more than the limit of {PATTERNS}");
+            self.report(Problem::new("too_large", message).help("join patterns with `|`"));
+        }
+        before < PATTERNS
+    }
+
+    pub(crate) fn missing(&self, field: &str) {
+        self.key(field).report(Problem::new("missing_field", format!("`{field}` is required")));
+    }
+}
+
+/// Lays `value` over `target`. `root` starts each path; it may be empty.
+pub(crate) fn read_over(target: &mut dyn Read, value: Value, root: &str) -> Result<(), Error> {
+    let tally = Tally::default();
+    target.read(value, &At { step: Step::Root(root), tally: &tally });
+    Error::check(tally.problems.into_inner())
+}
+
+pub(crate) fn read<T: Read + Default>(value: Value, root: &str) -> Result<T, Error> {
+    let mut target = T::default();
+    read_over(&mut target, value, root).map(|()| target)
+}
+
+/// Parses JSON text; `what` names it in the error.
+pub(crate) fn parse(text: &str, what: &str) -> Result<Value, Error> {
+    serde_json::from_str(text).map_err(|error| {
+        Problem::new("invalid_json", format!("the {what} is not valid JSON: {error}")).into()
+    })
+}
+
+/// Reads an object's fields, which are listed by their Rust names.
+pub(crate) fn read_fields(
+    fields: &mut [(&'static str, &mut dyn Read)],
+    required: &[&str],
+    value: Value,
+    at: &At<'_>,
+) {
+    let Value::Object(object) = value else {
+        return at.wrong_type("an object", &value);
+    };
+    for name in required {
+        if object.get(*name).is_none_or(Value::is_null) {
+            at.missing(name);
+        }
+    }
+    for (key, value) in object {
+        let at = at.key(&key);
+        if let Some((_, field)) = fields.iter_mut().find(|(name, _)| is_camel_of(&key, name)) {
+            if !value.is_null() {
+                field.read(value, &at);
+            }
+        } else {
+            let known: Vec<String> = fields.iter().map(|(name, _)| camel(name)).collect();
+            let problem = Problem::new("unknown_field", format!("unknown field {}", quote(&key)));
+            at.report(problem.help(suggest(&key, &known)));
+        }
+    }
+}
+
+fn camel_bytes(snake: &str) -> impl Iterator<Item = u8> {
+    let mut bytes = snake.strip_prefix("r#").unwrap_or(snake).bytes();
+    std::iter::from_fn(move || match bytes.next()? {
+        b'_' => bytes.next().map(|byte| byte.to_ascii_uppercase()),
+        byte => Some(byte),
+    })
+}
+
+fn is_camel_of(key: &str, snake: &str) -> bool {
+    key.bytes().eq(camel_bytes(snake))
+}
+
+fn camel(snake: &str) -> String {
+    camel_bytes(snake).map(char::from).collect()
+}
+
+/// Names the nearest known word, or all of them when none is near.
+pub(crate) fn suggest(word: &str, known: &[impl AsRef<str>]) -> String {
+    let fold = |word: &str| -> String {
+        word.chars()
+            .take(64)
+            .filter(|c| !"_-".contains(*c))
+            .map(|c| c.to_ascii_lowercase())
+            .collect()
+    };
+    let word = fold(word);
+    let nearest = known
+        .iter()
+        .map(|name| (strsim::osa_distance(&word, &fold(name.as_ref())), name.as_ref()))
+        .min_by_key(|(distance, _)| *distance);
+    match nearest {
+        Some((distance, name)) if distance <= name.len().div_ceil(3) => {
+            format!("did you mean `{name}`?")
+        }
+        _ => {
+            let names: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
+            format!("expected one of `{}`", names.join("`, `"))
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! Readers for the plain building blocks: text, numbers, lists, maps and thresholds.
+
+use serde_json::Value;
+
+use super::{At, Read, suggest};
+use crate::error::Problem;
+use crate::limits::SAFE_INTEGER;
+use crate::text::quote;
+
+impl Read for Value {
+    fn read(&mut self, value: Value, _: &At<'_>) {
+        *self = value;
+    }
+}
+
+impl Read for String {
+    fn read(&mut self, value: Value, at: &At<'_>) {
+        match value {
+            Value::String(text) => *self = text,
+            other => at.wrong_type("text", &other),
+        }
+    }
+}
+
+impl Read for bool {
+    fn read(&mut self, value: Value, at: &At<'_>) {
+        match value {
+            Value::Bool(flag) => *self = flag,
+            other => at.wrong_type("`true` or `false`", &other),
+        }
+    }
+}
+
+/// Reads a whole number within a range. `2.0` is whole.
+fn whole(value: &Value, min: i64, max: i64, expected: &str, at: &At<'_>) -> Option<i64> {
+    let Some(number) = value.as_f64().filter(|number| number.fract() == 0.0) else {
+        at.wrong_type(expected, value);
+        return None;
+    };
+    let number = number as i64;
+    if (min..=max).contains(&number) {
+        return Some(number);
+    }
+    let message = format!("`{value}` is out of range");
+    at.report(Problem::new("out_of_range", message).help(format!("use {min} to {max}")));
+    None
+}
+
+macro_rules! integers {
+    ($($ty:ty: $min:expr, $max:expr;)*) => {$(
+        impl Read for $ty {
+            fn read(&mut self, value: Value, at: &At<'_>) {
+                if let Some(number) = whole(&value, $min, $max, "a whole number", at) {
+                    *self = number as $ty;
+                }
+            }
+        }
+    )*};
+}
+
+integers! {
+    u16: 0, u16::MAX.into();
+    u32: 0, u32::MAX.into();
+    u64: 0, SAFE_INTEGER as i64;
+    // Windows reports exit codes such as 0xC0000005 both signed and unsigned.
+    i64: i32::MIN.into(), u32::MAX.into();
+}
+
+/// Times and durations. Clocks give fractions of a millisecond, so these need not be whole.
+impl Read for f64 {
+    fn read(&mut self, value: Value, at: &At<'_>) {
+        match value.as_f64() {
+            Some(number) => *self = number,
+            None => at.wrong_type("a number of milliseconds", &value),
+        }
+    }
+}
+
+impl<T: Read + Default> Read for Option<T> {
+    fn read(&mut self, value: Value, at: &At<'_>) {
+        self.get_or_insert_default().read(value, at);
+    }
+}
+
+impl<T: Read + Default> Read for Vec<T> {
+    fn read(&mut self, value: Value, at: &At<'_>) {
+        let Value::Array(items) = value else {
+            return at.wrong_type("a list", &value);
+        };
+        self.clear();
+        for (index, value) in items.into_iter().enumerate() {
+            let mut item = T::default();
+            item.read(value, &at.index(index));
+            self.push(item);
+        }
+    }
+}
+
+/// An object with names of the user's choice, kept in name order. Reading adds to what is there.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Named<T>(pub(crate) Vec<(String, T)>);
+
+impl<T> Named<T> {
+    pub(crate) fn get(&self, name: &str) -> Option<&T> {
+        self.0.iter().find(|(known, _)| known == name).map(|(_, item)| item)
+    }
+}
+
+impl<T: Read + Default> Read for Named<T> {
+    fn read(&mut self, value: Value, at: &At<'_>) {
+        let Value::Object(object) = value else {
+            return at.wrong_type("an object", &value);
+        };
+        for (name, value) in object {
+            let mut item = T::default();
+            item.read(value, &at.key(&name));
+            self.0.retain(|(known, _)| *known != name);
+            self.0.insert(self.0.partition_point(|(known, _)| *known < name), (name, item));
+        }
+    }
+}
+
+/// A rule's threshold from `MIN` to `MAX`, or `false` for a rule that is off.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Limit<const MIN: u32 = 1, const MAX: u32 = { u32::MAX }>(pub(crate) Option<u32>);
+
+impl<const MIN: u32, const MAX: u32> Limit<MIN, MAX> {
+    pub(crate) const OFF: Self = Self(None);
+
+    pub(crate) const fn at(limit: u32) -> Self {
+        Self(Some(limit))
+    }
+
+    pub(crate) const fn is_on(self) -> bool {
+        self.0.is_some()
+    }
+
+    /// Whether the rule is on and `count` has reached it.
+    pub(crate) fn reached_by(self, count: u32) -> bool {
+        self.0.is_some_and(|limit| count >= limit)
+    }
+}
+
+impl<const MIN: u32, const MAX: u32> Read for Limit<MIN, MAX> {
+    fn read(&mut self, value: Value, at: &At<'_>) {
+        self.0 = match value {
+            Value::Bool(false) => None,
+            _ => whole(&value, MIN.into(), MAX.into(), "a whole number or `false`", at)
+                .map(|limit| limit as u32),
+        };
+    }
+}
+
+/// The position of `value` among `words`.
+pub(crate) fn read_word(value: &Value, words: &[&str], at: &At<'_>) -> Option<usize> {
+    let Some(text) = value.as_str() else {
+        at.wrong_type("text", value);
+        return None;
+    };
+    let index = words.iter().position(|word| *word == text);
+    if index.is_none() {
+        let problem = Problem::new("unknown_value", format!("unknown value {}", quote(text)));
+        at.report(problem.help(suggest(text, words)));
+    }
+    index
+}

@@ -1,0 +1,68 @@
+//! A deterministic guard for LLM agents.
+
+#![cfg_attr(
+    not(test),
+    deny(
+        clippy::unwrap_used,
+        clippy::expect_used,
+        clippy::panic,
+        clippy::unreachable,
+        clippy::indexing_slicing,
+        clippy::string_slice,
+        clippy::arithmetic_side_effects
+    )
+)]
+
+mod args;
+mod call;
+mod canonical;
+mod command;
+mod engine;
+mod error;
+mod event;
+mod facts;
+mod failure;
+mod finding;
+mod hash;
+mod input;
+mod inspection;
+mod limits;
+mod loops;
+mod policy;
+mod result;
+mod shell;
+mod state;
+mod stop;
+mod text;
+mod verdict;
+
+#[cfg(test)]
+#[path = "../tests/conformance/mod.rs"]
+mod conformance;
+
+#[cfg(feature = "schema")]
+#[doc(hidden)]
+pub mod schema;
+
+pub use args::Args;
+pub use call::{Call, Scope, Strategy, ToolKind, ToolOrigin, Traits};
+pub use command::{
+    Approve, CircuitScope, CloseCircuit, CloseGate, Command, NewTask, Note, OpenCircuit,
+    RequestReset, ScopeType,
+};
+pub use engine::{
+    Controlled, Outcome, Recorded, check_stop, classify, control, decide, inspect, record,
+};
+pub use error::{Error, Problem};
+pub use event::{Event, EventFilter, LogFault, Verification, filter_events, verify_events};
+pub use failure::{Category, Failure};
+pub use inspection::{
+    Breaker, Budgets, Circuit, Exposure, Halt, Inspection, InspectionTool, RecentError, Spend,
+    ToolProfile, inspection_tools, run_inspection_tool,
+};
+pub use loops::{Cycle, LoopReport, detect_abab, detect_cycle};
+pub use policy::{Policy, Signing};
+pub use result::{Progress, ProgressMade, Status, ToolResult};
+pub use stop::{StopPayload, StopReport};
+pub use text::redact;
+pub use verdict::{AllowedAction, Decision, Effect, Severity, TraceStep, Verdict};

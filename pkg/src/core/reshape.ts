@@ -1,0 +1,31 @@
+// The engine answers with text, but a tool's caller expects the value that the tool returned.
+
+/** `value` itself when `text` says the same, else its masked copy, else (once clipped) `text`. */
+export function reshape(value: unknown, text: string): unknown {
+  if (typeof value === "string") return text;
+  try {
+    const json = JSON.stringify(value ?? undefined);
+    if (json === undefined || json === text) return value;
+    const original: unknown = JSON.parse(json);
+    // A date is JSON text, which the engine shows without quotes.
+    if (original === text || (text === "" && isEmpty(original))) return value;
+    const shown: unknown = JSON.parse(text);
+    return sameJson(original, shown) ? value : shown;
+  } catch {
+    return text;
+  }
+}
+
+function isEmpty(json: unknown): boolean {
+  return typeof json === "object" && Object.keys(json ?? {}).length === 0;
+}
+
+function sameJson(a: unknown, b: unknown): boolean {
+  if (typeof a !== "object" || typeof b !== "object" || !a || !b) return a === b;
+  const entries = Object.entries(a);
+  return (
+    Array.isArray(a) === Array.isArray(b) &&
+    entries.length === Object.keys(b).length &&
+    entries.every(([key, item]) => sameJson(item, (b as Record<string, unknown>)[key]))
+  );
+}

@@ -1,0 +1,84 @@
+//! Which names promise a secret.
+//!
+//! Only a name's last word counts, so `MAX_TOKENS`, `token_count` and `monkey` promise none.
+
+use crate::text::lexicon::listed;
+use crate::text::scan::{Scan, is_digit, last_word};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Name {
+    /// Chosen by a person, so it may be any word or number.
+    Password,
+    /// An API key, a client secret, an access token.
+    Credential,
+    /// A bare `token`, which is as often a lexer's.
+    Token,
+    /// Seldom a secret, such as a bare `key`: the value itself must look like one.
+    Doubtful,
+    /// A scheme, and then the credential.
+    Authorization,
+    /// A header with all of a site's cookies.
+    Cookie,
+}
+
+pub(super) fn classify(name: &[u8]) -> Option<Name> {
+    let name = name.tail(64).span_back(is_digit).0;
+    let (stem, word) = last_word(name);
+    let owner = last_word(stem).1;
+    let ends_with = |suffix: &str| word.tail(suffix.len()).eq_ignore_ascii_case(suffix.as_bytes());
+    Some(
+        if ends_with("password")
+            || ends_with("passwd")
+            || listed!(word, "passphrase passcode pwd pw")
+        {
+            Name::Password
+        } else if listed!(word, "pass") {
+            let login = listed!(
+                owner,
+                "db database user admin root smtp mail ftp proxy redis mysql pg auth"
+            );
+            if login { Name::Password } else { Name::Doubtful }
+        } else if ends_with("token") {
+            // An agent must be able to send back a cursor, and to read a tokeniser's settings.
+            let harmless = listed!(
+                owner,
+                "page next continuation pagination cursor sync cancellation cancel progress resume \
+             idempotency eos bos pad unk sep cls mask start end stop first last prev current per"
+            ) || listed!(word, "nexttoken pagetoken");
+            match () {
+                () if harmless => return None,
+                () if owner.is_empty() && word.len() == "token".len() => Name::Token,
+                () => Name::Credential,
+            }
+        } else if ends_with("secret")
+            || ends_with("apikey")
+            || listed!(word, "accesskey secretkey privatekey bearer")
+        {
+            Name::Credential
+        } else if listed!(word, "key") {
+            let secret = listed!(
+                owner,
+                "api access secret private signing encryption master auth account app client license \
+             subscription service admin hmac jwt ssh deploy shared openai anthropic stripe role"
+            );
+            let harmless = listed!(
+                owner,
+                "public pub primary foreign cache sort partition idempotency object"
+            );
+            if harmless {
+                return None;
+            }
+            if secret { Name::Credential } else { Name::Doubtful }
+        } else if listed!(word, "authorization") {
+            Name::Authorization
+        } else if listed!(word, "cookie") {
+            Name::Cookie
+        } else if listed!(word, "auth credential credentials sig signature pat")
+            || (listed!(word, "base data") && listed!(owner, "key"))
+        {
+            Name::Doubtful
+        } else {
+            return None;
+        },
+    )
+}

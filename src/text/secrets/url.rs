@@ -1,0 +1,45 @@
+//! Secrets that are part of a URL: the password before the host, and a webhook's path.
+
+use super::{MASK, Masks, values};
+use crate::text::scan::{Scan, among, is_name};
+
+const WEBHOOKS: [&str; 2] = ["hooks.slack.com/services/", "discord.com/api/webhooks/"];
+
+/// `from` follows `://`.
+pub(super) fn password(masks: &mut Masks<'_>, from: &[u8]) {
+    if let Some(path) = WEBHOOKS.iter().find_map(|hook| from.strip_prefix(hook.as_bytes())) {
+        let length = path.span(|byte| is_name(byte) || byte == b'/').0.len();
+        return masks.add(path, if length >= 20 { length } else { 0 });
+    }
+    let in_url = |byte| byte > b' ' && !among(byte, b"\"\\<>`");
+    let (user, rest) = from.span(|byte| in_url(byte) && !among(byte, b":/?#'[,"));
+    let Some(rest) = rest.strip_prefix(MASK.as_bytes()).unwrap_or(rest).after(b":") else {
+        // A token may stand in for both, as in `https://TOKEN@github.com`.
+        let token = user.span(is_name).0;
+        if user.cut(token.len()).1.starts_with(b"@")
+            && token.len() >= 20
+            && values::looks_made_up(token)
+        {
+            masks.add(from, token.len());
+        }
+        return;
+    };
+    // People leave `@`, `#` and `/` unescaped in passwords. After a port, though, a path starts.
+    let after_port = rest.span(|byte| byte.is_ascii_digit());
+    if !after_port.0.is_empty() && after_port.1.after(b"/?#,'").is_some() {
+        return;
+    }
+    let (first, more) = rest.head(512).span(|byte| in_url(byte) && byte != b'@');
+    if !more.starts_with(b"@")
+        || first.starts_with(b"/")
+        || first.windows(3).any(|bytes| bytes == b"://")
+    {
+        return;
+    }
+    let host = more.span(|byte| in_url(byte) && !among(byte, b"/?',)")).0;
+    let length =
+        first.len().saturating_add(host.iter().rposition(|&byte| byte == b'@').unwrap_or(0));
+    if !values::is_placeholder(rest.head(length)) {
+        masks.add(rest, length);
+    }
+}

@@ -1,0 +1,126 @@
+//! Values that are volatile because of the key or the word before them.
+//!
+//! `4812` is a pid after `pid=`, and a count after `passed=`. Only the label can tell.
+
+use super::{Found, Kind};
+use crate::text::lexicon::listed;
+use crate::text::scan::{
+    Scan, among, is_alnum, is_blank, is_digit, is_letter, is_name, is_quoting, is_word, last_word,
+};
+
+/// What a label says of its value.
+#[derive(Clone, Copy)]
+enum Label {
+    /// Any value is volatile.
+    Any(Kind),
+    /// A number is.
+    Number(Kind),
+    /// A number is, if it is too long or too exact to be a count: `created: 3` is news.
+    Moment,
+}
+
+/// The label that `before` ends with.
+fn label(before: &[u8]) -> Option<Label> {
+    // Most keys end in another letter, and this runs at every `:` and `=`.
+    if !among(before.last()? | 0x20, b"dstpenkwyrg") {
+        return None;
+    }
+    let before = before.tail(48);
+    let (outside, name) = before.span_back(is_name);
+    let name = name.after(b"nrt").filter(|_| outside.ends_with(b"\\")).unwrap_or(name);
+    let (stem, word) = last_word(name);
+    if listed!(word, "id uuid guid") {
+        return id_label(outside, stem);
+    }
+    Some(if listed!(word, "pid ppid pgid tid") {
+        Label::Number(Kind::Pid)
+    } else if listed!(word, "port") {
+        Label::Number(Kind::Port)
+    } else if listed!(word, "ts timestamp epoch_ms") {
+        Label::Number(Kind::Time)
+    } else if listed!(word, "ms millis nanos secs seconds duration elapsed took latency uptime") {
+        Label::Number(Kind::Duration)
+    } else if listed!(word, "at time now created updated modified expires reset date") {
+        Label::Moment
+    } else if listed!(word, "nonce etag traceparent ray requestid traceid spanid sessionid runid") {
+        Label::Any(Kind::Nonce)
+    } else if listed!(word, "messageid msgid sid") {
+        Label::Any(Kind::Id)
+    } else {
+        return None;
+    })
+}
+
+/// An id of the exchange itself is fresh each time. An order's or a user's is data.
+fn id_label(outside: &[u8], stem: &[u8]) -> Option<Label> {
+    let spoken = || outside.before(b" ").map_or(&[][..], |rest| rest.span_back(is_letter).1);
+    let owner = if stem.is_empty() { spoken() } else { last_word(stem).1 };
+    if listed!(owner, "request req trace span correlation session run invocation activity ray") {
+        return Some(Label::Any(Kind::Nonce));
+    }
+    let fresh = listed!(
+        owner,
+        "message msg mail email sms notification delivery event thread call use response \
+         completion execution operation transaction job task batch error log client"
+    );
+    let data = listed!(owner, "order user customer account product item ticket invoice booking");
+    (fresh || (!data && !stem.has(u8::is_ascii_alphanumeric))).then_some(Label::Any(Kind::Id))
+}
+
+/// The value after the `:` or `=` that `here` starts with.
+pub(super) fn after_separator<'a>(before: &[u8], here: &'a [u8]) -> Option<Found<'a>> {
+    let key = before.before(b" ").unwrap_or(before);
+    let label = label(key.span_back(is_quoting).0)?;
+    let (quote, from) = here.cut(1).1.span(is_blank).1.span(is_quoting);
+    let found = value(label, from)?;
+    let value = from.head(from.offset_of(found.rest));
+    // `id = make_id()` and `id = other` are source code.
+    let code = quote.is_empty()
+        && !value.has(u8::is_ascii_digit)
+        && (key.len() < before.len() || found.rest.after(b"([").is_some());
+    (!code && !listed!(value, "null none nil undefined")).then_some(found)
+}
+
+/// The value at `from`, when a word and a space come before it: `pid 12`, `message id m7`.
+pub(super) fn after_word<'a>(before: &[u8], from: &'a [u8]) -> Option<Found<'a>> {
+    let before = before.before(b"#").unwrap_or(before).before(b" ")?;
+    let label = match label(before) {
+        // `at 0.95` and `took 3 attempts` are prose, not a key and its value.
+        Some(Label::Number(Kind::Duration)) => return None,
+        Some(Label::Moment) if from.span(is_digit).0.len() < 10 => return None,
+        Some(label) => label,
+        None if from.span(is_digit).0.len() >= 3
+            && listed!(before.tail(9).span_back(is_letter).1, "process thread") =>
+        {
+            Label::Number(Kind::Pid)
+        }
+        None => return None,
+    };
+    value(label, from)
+}
+
+fn value(label: Label, from: &[u8]) -> Option<Found<'_>> {
+    let (kind, rest) = match label {
+        Label::Any(kind) => {
+            let inner = from.after(b"<").unwrap_or(from);
+            let (id, _) = inner.head(200).span(|byte| is_word(byte) || among(byte, b"-.:@+/="));
+            let id = id.span_back(|byte| among(byte, b".:")).0;
+            id.first().filter(|&&first| is_word(first) || first == b'-')?;
+            (kind, inner.cut(id.len()).1)
+        }
+        Label::Number(kind) => (kind, number(from)?),
+        Label::Moment => {
+            let rest = number(from)?;
+            let digits = from.head(from.offset_of(rest));
+            (digits.len() >= 10 || digits.contains(&b'.')).then_some((Kind::Time, rest))?
+        }
+    };
+    Some(Found { kind, from, rest })
+}
+
+/// What follows a number that stands alone, and is not the start of a date or a time.
+fn number(from: &[u8]) -> Option<&[u8]> {
+    let rest = super::shaped::after_number(from)?;
+    let goes_on = rest.after(b"-:/.").unwrap_or(rest).first().is_some_and(|&byte| is_digit(byte));
+    (!goes_on && !rest.first().is_some_and(|&byte| is_alnum(byte))).then_some(rest)
+}

@@ -1,0 +1,188 @@
+//! The normaliser: tells a result that is new from one that only looks new.
+//!
+//! Comparing outputs byte for byte misses a loop whose results carry a fresh id or time. Dropping
+//! every number goes wrong the other way, since "3 failed" after "5 failed" is progress. So a part
+//! is volatile only when its shape or its label says so, and all else is news.
+
+mod labelled;
+mod shaped;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::scan::{Scan, is_alnum};
+use crate::hash;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Kind {
+    /// Names one request or trace, and never a thing that was asked for.
+    Nonce,
+    /// Fresh when it stands alone, but data in a list of records.
+    Id,
+    Time,
+    Duration,
+    Pid,
+    Port,
+    Address,
+    Temp,
+}
+
+impl Kind {
+    fn placeholder(self) -> &'static str {
+        match self {
+            Self::Nonce | Self::Id => "<id>",
+            Self::Time => "<time>",
+            Self::Duration => "<duration>",
+            Self::Pid => "<pid>",
+            Self::Port => "<port>",
+            Self::Address => "<address>",
+            Self::Temp => "<temp>",
+        }
+    }
+}
+
+/// A volatile part, as the text from its start and the text after its end.
+struct Found<'a> {
+    kind: Kind,
+    from: &'a [u8],
+    rest: &'a [u8],
+}
+
+struct Part {
+    kind: Kind,
+    range: Range<usize>,
+}
+
+/// `text` with a placeholder for each volatile part (ids, times, durations, pids, addresses).
+pub(crate) fn normalise(text: &str) -> Cow<'_, str> {
+    replace(text, &parts(text.as_bytes()))
+}
+
+/// The hash of [`normalise`]d `text`. `None` when it says nothing (it is blank).
+pub(crate) fn fingerprint(text: &str) -> Option<u64> {
+    let text = text.trim();
+    (!text.is_empty()).then(|| hash::quick(normalise(text).as_bytes()))
+}
+
+/// The hash of an error's [`normalise`]d text, whatever its letter case and spacing. `None` when
+/// nothing but volatile parts is there, since two such errors need not be the same.
+pub(crate) fn signature(text: &str) -> Option<u64> {
+    let text = text.trim();
+    let parts = parts(text.as_bytes());
+    if kept(text, &parts).all(|piece| piece.trim().is_empty()) {
+        return None;
+    }
+    let mut folded = replace(text, &parts).into_owned().into_bytes();
+    folded.make_ascii_lowercase();
+    folded.retain(|byte| *byte > b' ');
+    Some(hash::quick(folded))
+}
+
+/// The text before each part, and then that after the last.
+fn kept<'a>(text: &'a str, parts: &'a [Part]) -> impl Iterator<Item = &'a str> {
+    let starts = std::iter::once(0).chain(parts.iter().map(|part| part.range.end));
+    let ends = parts.iter().map(|part| part.range.start).chain([text.len()]);
+    starts.zip(ends).map(|(start, end)| text.get(start..end).unwrap_or(""))
+}
+
+fn replace<'a>(text: &'a str, parts: &[Part]) -> Cow<'a, str> {
+    if parts.is_empty() {
+        return Cow::Borrowed(text);
+    }
+    let mut out = String::with_capacity(text.len().saturating_add(32));
+    let mut placeholders = parts.iter().map(|part| part.kind.placeholder());
+    for piece in kept(text, parts) {
+        out.push_str(piece);
+        out.push_str(placeholders.next().unwrap_or(""));
+    }
+    Cow::Owned(out)
+}
+
+/// The volatile parts in order, none overlapping.
+fn parts(text: &[u8]) -> Vec<Part> {
+    let mut parts = Vec::new();
+    let (mut rest, mut taken) = (text, 0);
+    while let Some(anchor) = next_anchor(rest) {
+        let (before, here) = text.cut(text.offset_of(anchor));
+        let next = here.cut(1).1;
+        let (found, resume) = match here.first() {
+            Some(b':' | b'=') => (labelled::after_separator(before, here), next),
+            Some(b'/') => (shaped::temp_name(before, next), next),
+            _ => {
+                let (before, from) = text.cut(word_start(before).max(taken));
+                (shaped::word(before, from), here.span(is_alnum).1)
+            }
+        };
+        rest = resume;
+        if let Some(found) = found {
+            taken = text.offset_of(found.rest);
+            parts.push(Part { kind: found.kind, range: text.offset_of(found.from)..taken });
+            rest = found.rest;
+        }
+    }
+    if ids_are_data(text, &parts) {
+        parts.retain(|part| part.kind != Kind::Id);
+    }
+    parts
+}
+
+fn word_start(before: &[u8]) -> usize {
+    let (rest, word) = before.span_back(is_alnum);
+    // In JSON text, the `n` of `\n` is no part of the word that follows.
+    let escape = rest.ends_with(b"\\") && word.after(b"nrt").is_some();
+    rest.len().saturating_add(escape.into())
+}
+
+const ANCHOR: u8 = 0x80;
+const HEX_LETTER: u8 = 0x7f;
+
+#[expect(clippy::indexing_slicing, reason = "evaluated by the compiler")]
+static CLASSES: [u8; 256] = {
+    let mut classes = [0; 256];
+    let mut byte = 0;
+    while byte < 128 {
+        classes[byte] = match byte as u8 {
+            b'0'..=b'9' | b':' | b'=' | b'/' => ANCHOR,
+            b'a'..=b'f' | b'A'..=b'F' => HEX_LETTER,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    classes
+};
+
+/// Every volatile part has a digit, a separator or a slash, or else eight hex letters in a row.
+fn next_anchor(text: &[u8]) -> Option<&[u8]> {
+    let mut run = 0_u8;
+    let at = text.iter().position(|&byte| {
+        let class = CLASSES.get(usize::from(byte)).copied().unwrap_or(0);
+        run = (run.wrapping_add(1) | ANCHOR) & class;
+        run >= 8
+    })?;
+    Some(text.cut(at).1)
+}
+
+/// Whether the ids are what the result is about: the members of a list, or most of its text.
+/// Two pages of a listing may differ in nothing else.
+fn ids_are_data(text: &[u8], parts: &[Part]) -> bool {
+    let ids = || parts.iter().filter(|part| part.kind == Kind::Id).map(|part| part.range.clone());
+    let (Some(first), Some(last)) = (ids().next(), ids().skip(1).last()) else {
+        return false;
+    };
+    if ids().all(|id| text.get(id) == text.get(first.clone())) {
+        return false;
+    }
+    let lead = text.head(first.start);
+    let in_list = memchr::memrchr2(b'[', b']', lead).is_some_and(|at| {
+        let inside = lead.cut(at).1.after(b"[").map(<[u8]>::trim_ascii_start);
+        inside.is_some_and(|inside| inside.after(b"{\"'\\").is_some())
+    });
+    // Rows of a table or of JSON Lines: the same few bytes lead up to each id.
+    let label = |id: &Range<usize>| text.head(id.start).tail(5);
+    let rows = ids().count() >= 3
+        && (label(&first) == label(&last)
+            || ids().map(|id| id.len()).sum::<usize>() >= text.len() / 2);
+    in_list || rows
+}

@@ -14,6 +14,7 @@
 )]
 
 mod args;
+mod bindings;
 mod call;
 mod canonical;
 mod command;

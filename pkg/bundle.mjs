@@ -1,0 +1,81 @@
+// Writes dist/ from pkg/src and pkg/generated. The `exports` of package.json say which subpaths there are.
+import { execFileSync } from "node:child_process";
+import { chmodSync, cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+if (!existsSync("pkg/generated/core.wasm")) throw new Error("pkg/generated is missing; run `cargo xtask wasm`");
+rmSync("dist", { recursive: true, force: true });
+
+const common = {
+  absWorkingDir: process.cwd(),
+  bundle: true,
+  target: "es2022",
+  platform: "neutral",
+  packages: "external",
+  // Every subpath shares the main entry's engine.
+  external: ["curbline", "curbline/*", "node:*"],
+  logLevel: "warning",
+};
+
+/** Resolves the imports of pkg/src/entries/wasm.d.ts. */
+function wasm(specifier) {
+  return {
+    name: "wasm",
+    setup(bundler) {
+      bundler.onResolve({ filter: /^curbline:module$/ }, () => ({ path: specifier, external: true }));
+      bundler.onResolve({ filter: /^curbline:base64$/ }, () => ({ path: "core.wasm", namespace: "base64" }));
+      bundler.onLoad({ filter: /./, namespace: "base64" }, () => ({
+        contents: readFileSync("pkg/generated/core.wasm"),
+        loader: "base64",
+      }));
+    },
+  };
+}
+
+function bundle(source, outfile, specifier) {
+  const format = outfile.endsWith(".cjs") ? "cjs" : "esm";
+  // As "node", esbuild lists a CommonJS file's exports in the way that Node can import by name.
+  const platform = format === "cjs" ? "node" : "neutral";
+  return build({
+    ...common,
+    entryPoints: [`pkg/src/${source}.ts`],
+    outfile,
+    format,
+    platform,
+    plugins: [wasm(specifier)],
+  });
+}
+
+const both = (source, name) => [bundle(source, `dist/${name}.js`), bundle(source, `dist/${name}.cjs`)];
+
+const subpaths = Object.values(JSON.parse(readFileSync("package.json", "utf8")).exports)
+  .map((target) => target.import?.default.match(/^\.\/dist\/(\w+\/.+)\.js$/)?.[1])
+  .filter((name) => name && existsSync(`pkg/src/${name}.ts`));
+
+async function bundleCommand() {
+  if (!existsSync("pkg/src/cli/main.ts")) return;
+  await build({ ...common, entryPoints: ["pkg/src/cli/main.ts"], outdir: "dist/cli", format: "esm", splitting: true });
+  chmodSync("dist/cli/main.js", 0o755);
+}
+
+await Promise.all([
+  ...both("entries/inline", "index"),
+  ...both("entries/slim", "slim"),
+  bundle("entries/edge", "dist/workerd.js", "./core.wasm"),
+  bundle("entries/edge", "dist/edge-light.js", "./core.wasm?module"),
+  ...subpaths.flatMap((name) => both(name, name)),
+  bundleCommand(),
+]);
+
+for (const name of ["core.wasm", "component.wasm", "policy.schema.json"]) {
+  if (existsSync(`pkg/generated/${name}`)) cpSync(`pkg/generated/${name}`, `dist/${name}`);
+}
+
+// TypeScript takes a declaration's module format from the nearest package.json, so one set serves both.
+execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "--project", "pkg/tsconfig.types.json"], {
+  stdio: ["ignore", 2, 2],
+});
+cpSync("dist/types/esm", "dist/types/cjs", { recursive: true });
+writeFileSync("dist/types/cjs/package.json", '{ "type": "commonjs" }\n');

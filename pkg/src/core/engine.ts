@@ -1,0 +1,109 @@
+// The wasm instance: made on first use, and made anew after a trap.
+import * as glue from "../../generated/glue.js";
+import type { Problem } from "../../generated/types.js";
+import { CurblineError } from "./error.js";
+
+/** The numbers by which `src/bindings/js.rs` knows each operation. */
+export const Operation = {
+  decide: 0,
+  record: 1,
+  checkStop: 2,
+  control: 3,
+  inspect: 4,
+  classify: 5,
+  detectAbab: 6,
+  detectCycle: 7,
+  redact: 8,
+  verifyEvents: 9,
+  filterEvents: 10,
+  inspectionTools: 11,
+  runInspectionTool: 12,
+  loadPolicy: 13,
+  checkKeys: 14,
+} as const;
+
+/** All that the engine needs to know of a policy. Being plain text, it outlives any instance. */
+export interface PolicyText {
+  /** Absent for the default policy. */
+  readonly source: string | undefined;
+  /** The run id and the keys, in hex. Empty when states are not signed. */
+  readonly signing: string;
+}
+
+export const DEFAULT_POLICY: PolicyText = { source: undefined, signing: "" };
+
+const MIN_BUFFER_BYTES = 64 * 1024;
+const encoder = new TextEncoder();
+
+let obtainWasm: (() => object) | undefined;
+let started = false;
+let buffer: Uint8Array = new Uint8Array();
+/** The policies that this instance has compiled, by source and by slot. */
+const slots = new Map<string, number>();
+const sources: string[] = [];
+
+/** Says where the module, or its bytes, will come from. */
+export function setWasm(obtain: () => object): void {
+  obtainWasm = obtain;
+}
+
+function start(): void {
+  const code = "engine_unavailable";
+  if (!obtainWasm) {
+    const help = "pass `curbline/core.wasm` to `useWasm` first";
+    throw new CurblineError({ code, message: "`curbline/slim` has no wasm", help });
+  }
+  try {
+    glue.initSync({ module: obtainWasm() });
+  } catch (cause) {
+    const help = "Curbline needs WebAssembly with SIMD, and under a Content Security Policy `'wasm-unsafe-eval'`";
+    throw new CurblineError({ code, message: `the wasm did not load: ${cause}`, help }, { cause });
+  }
+  started = true;
+}
+
+/** Runs one operation. `text` holds its inputs, a line each. */
+export function run<Reply>(operation: number, policy: PolicyText, text: string, state?: Uint8Array): Reply {
+  const slot = policy.source === undefined ? 0 : (slots.get(policy.source) ?? compile(policy.source));
+  const reply = cross(operation, slot, `${policy.signing}\n${text}`, state);
+  if (reply?.problems) throw new CurblineError(reply.problems);
+  return reply as Reply;
+}
+
+/** Makes sure that a policy is compiled, or throws what is wrong with it. */
+export function compile(source: string): number {
+  const slot = slots.get(source) ?? run<number>(Operation.loadPolicy, DEFAULT_POLICY, source);
+  const evicted = sources[slot];
+  if (evicted !== undefined) slots.delete(evicted);
+  sources[slot] = source;
+  slots.set(source, slot);
+  return slot;
+}
+
+let poisoned = false;
+
+function cross(operation: number, slot: number, text: string, state?: Uint8Array): { problems?: Problem[] } | null {
+  if (!started) start();
+  try {
+    if (poisoned) renew();
+    // A UTF-16 unit takes at most three bytes. A view that memory growth has detached has length 0.
+    const needed = text.length * 3 + (state?.length ?? 0);
+    if (buffer.length < needed) buffer = glue.reserve(Math.max(needed + (needed >>> 2), MIN_BUFFER_BYTES));
+    const { written } = encoder.encodeInto(text, buffer);
+    if (state) buffer.set(state, written);
+    return glue.run(operation, slot, written, state ? state.length : -1);
+  } catch (cause) {
+    // A trap leaves the instance's stack and heap in any state. The next call replaces it, since
+    // doing so here could fail for the same reason, such as a full stack.
+    poisoned = true;
+    slots.clear();
+    sources.length = 0;
+    throw new CurblineError({ code: "engine_fault", message: `the engine failed: ${cause}` }, { cause });
+  }
+}
+
+function renew(): void {
+  glue.__wbg_reset_state();
+  buffer = new Uint8Array();
+  poisoned = false;
+}

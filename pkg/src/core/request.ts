@@ -1,0 +1,107 @@
+// The lines of a request, as `src/bindings/js.rs` reads them.
+//
+// Arguments, errors and outputs come from models and tools, so any value is accepted there, and each
+// travels apart. The fields around them come from the calling program, and the core checks them.
+import { CurblineError, wrongType } from "./error.js";
+import { ends, TOO_LARGE, toJson } from "./json.js";
+import { isBytes } from "./natural.js";
+
+const MIB = 1024 * 1024;
+// These four are the limits of `src/limits.rs`.
+const ARGS_BYTES = 4 * MIB;
+export const OUTPUT_BYTES = 8 * MIB;
+export const POLICY_BYTES = MIB / 4;
+const STOP_BYTES = MIB;
+/** Any other input. The longest in real use is a log of events. */
+const OTHER_BYTES = 64 * MIB;
+
+const RESULT_HELP = "pass what the tool returned as `{ output }`, and what it threw as `{ error }`";
+
+type Fields = Record<string, unknown>;
+
+function isObject(value: unknown): value is Fields {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** A caller's state as the engine takes it. */
+export function stateOf(state: unknown): Uint8Array | undefined {
+  if (state === undefined || state === null) return undefined;
+  if (isBytes(state)) return state;
+  throw wrongType(
+    "state",
+    "a Uint8Array",
+    state,
+    "pass the last state as it was returned, or `undefined` to start a run",
+  );
+}
+
+function rejectCut(what: string): void {
+  if (what !== TOO_LARGE) return;
+  throw new CurblineError({ code: "too_large", message: `the input is past the limit of ${OTHER_BYTES} bytes` });
+}
+
+/** An input of the calling program's own, which is never cut. */
+export function line(value: unknown): string {
+  return toJson(value, OTHER_BYTES, rejectCut);
+}
+
+/** `nowMs` stands in for a time that the call lacks. */
+export function callLines(call: unknown, nowMs?: number): string {
+  if (!isObject(call)) return `${line(call)}\n\n`;
+  const fields = copy(call, "call", nowMs);
+  const { args } = fields;
+  if (args !== undefined) fields.args = undefined;
+  return `${line(fields)}\n${argsLines(args)}`;
+}
+
+function argsLines(args: unknown): string {
+  if (args === undefined) return "\n";
+  let lost = "";
+  const text = toJson(args, ARGS_BYTES, (what, offset) => {
+    // Arguments this long are refused, whatever they lost.
+    if (offset <= ARGS_BYTES) lost += `${offset}${JSON.stringify(what)}`;
+  });
+  return `${text}\n${lost}`;
+}
+
+/** An output that is text is not escaped, and `'` marks it. */
+export function resultLines(result: unknown): { text: string; output: unknown } {
+  if (!isObject(result)) throw wrongType("result", "an object", result, RESULT_HELP);
+  // These have no fields to copy, so they would pass as an empty success.
+  if (result instanceof Error || result instanceof Promise) {
+    const message = `expected a result, found ${result instanceof Error ? "an Error" : "a Promise"}`;
+    throw new CurblineError({ code: "invalid_type", message, path: "result", help: RESULT_HELP });
+  }
+  const fields = copy(result, "result");
+  const { error, output } = fields;
+  if (error !== undefined) fields.error = undefined;
+  if (output !== undefined) fields.output = undefined;
+  const last = typeof output === "string" ? `'${ends(output, OUTPUT_BYTES)}` : anyLine(output);
+  return { text: `${line(fields)}\n${anyLine(error)}\n${last}`, output };
+}
+
+function anyLine(value: unknown): string {
+  return value === undefined ? "" : toJson(value, OUTPUT_BYTES);
+}
+
+export function stopLine(payload: unknown): string {
+  return toJson(payload, STOP_BYTES);
+}
+
+export function commandLines(command: unknown, nowMs?: number): string {
+  if (!isObject(command)) return line(command);
+  const fields = copy(command, "command", nowMs);
+  if (!isObject(fields.call)) return line(fields);
+  const { args, ...call } = copy(fields.call, "command.call");
+  return `${line({ ...fields, call })}\n${argsLines(args)}`;
+}
+
+function copy(source: Fields, path: string, nowMs?: number): Fields {
+  try {
+    const fields: Fields = { ...source };
+    if (nowMs !== undefined) fields.nowMs ??= nowMs;
+    return fields;
+  } catch (cause) {
+    throw new CurblineError({ code: "invalid_type", message: "a field cannot be read", path }, { cause });
+  }
+}

@@ -1,0 +1,146 @@
+//! The exports of `core.wasm`, which `pkg/src/core/engine.ts` calls.
+//!
+//! Nothing here throws, because an exception that unwinds through wasm leaks its stack. A mistake
+//! comes back as `{ problems }`. Inputs arrive as JSON text in the [`frame`], so that they pass
+//! the same checks as on every other host.
+
+mod frame;
+mod policies;
+mod reply;
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+use wasm_bindgen::prelude::*;
+
+use self::frame::Frame;
+use crate::error::{Error, Problem};
+use crate::{Args, Call, Command, EventFilter, Policy, StopPayload, ToolResult, input};
+
+/// Answers the request in the frame. `operation` is a position in the `Operation` table of
+/// `engine.ts`, `policy` a slot in the cache, and a negative `state_bytes` means no state.
+#[wasm_bindgen]
+pub fn run(operation: u32, policy: u32, text_bytes: u32, state_bytes: i32) -> JsValue {
+    frame::read(text_bytes, state_bytes, |mut frame| {
+        let slot = policy;
+        let policy = policies::get(slot, frame.line())?;
+        match operation {
+            0 => decide(&policy, frame),
+            1 => record(&policy, frame),
+            2 => check_stop(&policy, frame),
+            3 => control(&policy, frame),
+            4 => reply::plain(&crate::inspect(&policy, frame.state)?),
+            5 => classify(frame),
+            6 => reply::plain(&crate::detect_abab(&sequence(frame)?)),
+            7 => reply::plain(&crate::detect_cycle(&sequence(frame)?)),
+            8 => Ok(JsValue::from_str(&crate::redact(frame.rest()))),
+            9 => reply::plain(&crate::verify_events(&policy, frame.state, &events(frame.rest())?)?),
+            10 => filter_events(frame),
+            11 => inspection_tools(frame),
+            12 => run_inspection_tool(&policy, frame),
+            13 => policies::load(frame.rest()).map(JsValue::from),
+            // Fetching the policy has checked its keys.
+            14 => Ok(JsValue::NULL),
+            _ => Err(fault("the operation is unknown")),
+        }
+    })
+    .unwrap_or_else(|error| reply::problems(&error))
+}
+
+/// The TypeScript and the wasm disagree, which only a mismatched `core.wasm` can cause.
+fn fault(message: &str) -> Error {
+    Problem::new("engine_fault", message).help("use the `core.wasm` of this package").into()
+}
+
+fn decide(policy: &Policy, mut frame: Frame<'_>) -> Result<JsValue, Error> {
+    let outcome = crate::decide(policy, frame.state, &call(&mut frame)?)?;
+    Ok(reply::step(Some(&outcome.verdict), &outcome.events, frame.state, &outcome.state)?.into())
+}
+
+fn record(policy: &Policy, mut frame: Frame<'_>) -> Result<JsValue, Error> {
+    let (call, result) = (call(&mut frame)?, result(&mut frame)?);
+    let done = crate::record(policy, frame.state, &call, &result)?;
+    let reply = reply::step(Some(&done.verdict), &done.events, frame.state, &done.state)?;
+    let unchanged = matches!(
+        (&done.output, &result.output),
+        (Cow::Borrowed(text), Value::String(given)) if std::ptr::eq(*text, given.as_str())
+    );
+    if !unchanged {
+        reply.set_output(&done.output);
+    }
+    Ok(reply.into())
+}
+
+fn check_stop(policy: &Policy, frame: Frame<'_>) -> Result<JsValue, Error> {
+    let outcome = crate::check_stop(policy, frame.state, &StopPayload::from_json(frame.rest())?)?;
+    Ok(reply::step(Some(&outcome.verdict), &outcome.events, frame.state, &outcome.state)?.into())
+}
+
+fn control(policy: &Policy, mut frame: Frame<'_>) -> Result<JsValue, Error> {
+    let mut command = Command::from_json(frame.line())?;
+    if let Command::Approve(approve) = &mut command {
+        approve.call.args = args(&mut frame)?;
+    }
+    let done = crate::control(policy, frame.state, &command)?;
+    Ok(reply::step(None, &done.events, frame.state, &done.state)?.into())
+}
+
+fn classify(mut frame: Frame<'_>) -> Result<JsValue, Error> {
+    let call = if frame.line().is_empty() { None } else { Some(call(&mut frame)?) };
+    reply::plain(&crate::classify(&result(&mut frame)?, call.as_ref())?)
+}
+
+fn filter_events(mut frame: Frame<'_>) -> Result<JsValue, Error> {
+    let filter = EventFilter::from_json(frame.line())?;
+    reply::plain(&crate::filter_events(&events(frame.rest())?, &filter))
+}
+
+fn inspection_tools(frame: Frame<'_>) -> Result<JsValue, Error> {
+    let exposure = input::read(input::parse(frame.rest(), "exposure")?, "exposure")?;
+    reply::plain(&crate::inspection_tools(exposure))
+}
+
+fn run_inspection_tool(policy: &Policy, mut frame: Frame<'_>) -> Result<JsValue, Error> {
+    let name = frame.line();
+    let args = input::parse(frame.rest(), "`args` field")?;
+    Ok(JsValue::from_str(&crate::run_inspection_tool(policy, frame.state, name, args)?))
+}
+
+/// Three lines: the call less its arguments, then those of [`args`].
+fn call(frame: &mut Frame<'_>) -> Result<Call, Error> {
+    let mut call = Call::from_json(frame.line())?;
+    call.args = args(frame)?;
+    Ok(call)
+}
+
+/// Two lines: the arguments, if any, and what their conversion to JSON lost.
+fn args(frame: &mut Frame<'_>) -> Result<Args, Error> {
+    let mut args = match frame.line() {
+        "" => Args::default(),
+        text => Args::from_json(text)?,
+    };
+    frame.line().clone_into(&mut args.lost);
+    Ok(args)
+}
+
+/// Three lines: the result's other fields, its error and its output. The last is JSON, or else
+/// unescaped text after a `'`.
+fn result(frame: &mut Frame<'_>) -> Result<ToolResult, Error> {
+    let json =
+        |text: &str| if text.is_empty() { Ok(Value::Null) } else { input::parse(text, "result") };
+    let mut result = ToolResult::from_json(frame.line())?;
+    result.error = json(frame.line())?;
+    result.output = match frame.rest().strip_prefix('\'') {
+        Some(text) => text.into(),
+        None => json(frame.rest())?,
+    };
+    Ok(result)
+}
+
+fn sequence(frame: Frame<'_>) -> Result<Vec<String>, Error> {
+    input::read(input::parse(frame.rest(), "sequence")?, "sequence")
+}
+
+fn events(text: &str) -> Result<Vec<Value>, Error> {
+    input::read(input::parse(text, "list of events")?, "events")
+}

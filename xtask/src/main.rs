@@ -1,0 +1,67 @@
+//! Builds and tests Curbline. Each task sets up what it lacks.
+
+mod npm;
+mod shell;
+mod wasm;
+
+use std::env;
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+
+use shell::{Run, command};
+
+const USAGE: &str = "\
+usage: cargo xtask <task>
+
+  demo              build, and replay a sample run
+  build             build everything; `npm pack` then gives the package
+  wasm              build core.wasm, its glue and the generated types
+  test [step...]    run every check, or only the steps named
+  serve             build, and serve the playground
+  bench             build, and measure speed and size";
+
+fn main() -> ExitCode {
+    let args: Vec<String> = env::args().skip(1).collect();
+    let args: Vec<&str> = args.iter().map(String::as_str).collect();
+    match run(&args) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(args: &[&str]) -> Result<()> {
+    env::set_current_dir(shell::root())?;
+    match args {
+        ["demo"] => demo(),
+        ["build"] => build(),
+        ["wasm"] => wasm::build(),
+        ["serve", rest @ ..] => script("www/serve.mjs", rest),
+        ["bench", rest @ ..] => script("bench/main.mjs", rest),
+        _ => bail!(USAGE),
+    }
+}
+
+fn build() -> Result<()> {
+    wasm::build()?;
+    bundle()
+}
+
+fn bundle() -> Result<()> {
+    command("node pkg/bundle.mjs").run()
+}
+
+/// Runs a script that needs the package, though not the component in it.
+fn script(line: &str, args: &[&str]) -> Result<()> {
+    wasm::build()?;
+    bundle()?;
+    command(&format!("node {line}")).args(args).show()
+}
+
+fn demo() -> Result<()> {
+    let replay = "replay --trace --policy examples/demo/policy.json examples/demo/run.jsonl";
+    script(&format!("dist/cli/main.js {replay}"), &[])
+}

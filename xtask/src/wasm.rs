@@ -1,0 +1,79 @@
+//! Builds `pkg/generated`: `core.wasm`, its glue, the TypeScript types and the policy's schema.
+
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use wasm_bindgen_cli_support::Bindgen;
+
+use crate::npm;
+use crate::shell::{self, Run, command};
+
+pub const GENERATED: &str = "pkg/generated";
+const TARGET: &str = "wasm32-unknown-unknown";
+
+pub fn build() -> Result<()> {
+    npm::install(".")?;
+    fs::create_dir_all(GENERATED)?;
+    let compiled = compile("js")?;
+    when_changed(&compiled, "core.wasm", |core| {
+        Bindgen::new()
+            .input_path(&compiled)
+            .out_name("glue")
+            .web(true)?
+            .typescript(true)
+            .omit_default_module_path(true)
+            .reset_state_function(true)
+            .generate(GENERATED)?;
+        let bound = Path::new(GENERATED).join("glue_bg.wasm");
+        optimise(&bound, core)?;
+        fs::remove_file(bound.with_extension("wasm.d.ts"))?;
+        Ok(fs::remove_file(bound)?)
+    })?;
+    command("cargo run --quiet --profile xtask --package typegen").arg(GENERATED).run()
+}
+
+/// Compiles the crate to wasm with one binding. The next call overwrites the file.
+pub fn compile(feature: &str) -> Result<PathBuf> {
+    add_target()?;
+    command("cargo rustc --lib --crate-type cdylib --profile wasm")
+        .args(["--target", TARGET, "--features", feature])
+        .run()?;
+    Ok(shell::target()?.join(TARGET).join("wasm/curbline.wasm"))
+}
+
+pub fn add_target() -> Result<()> {
+    if Path::new(&command("rustc --print target-libdir --target").arg(TARGET).read()?).exists() {
+        return Ok(());
+    }
+    command("rustup target add").arg(TARGET).run().context("Rust's wasm32 target is missing")
+}
+
+pub fn optimise(input: &Path, output: &Path) -> Result<()> {
+    command("node node_modules/binaryen/bin/wasm-opt -O3 --strip-debug --strip-producers")
+        .arg(input)
+        .arg("-o")
+        .arg(output)
+        .run()
+}
+
+/// Has `make` write the generated file `name`, unless it was last made from the same input by
+/// the same code.
+pub fn when_changed(
+    input: &Path,
+    name: &str,
+    make: impl FnOnce(&Path) -> Result<()>,
+) -> Result<()> {
+    let mut hasher = DefaultHasher::new();
+    (fs::read(input)?, fs::read(std::env::current_exe()?)?).hash(&mut hasher);
+    let digest = hasher.finish().to_string();
+    let output = Path::new(GENERATED).join(name);
+    let stamp = output.with_extension("stamp");
+    if !output.exists() || fs::read_to_string(&stamp).ok().as_ref() != Some(&digest) {
+        fs::write(&stamp, "")?;
+        make(&output)?;
+        fs::write(&stamp, digest)?;
+    }
+    Ok(())
+}

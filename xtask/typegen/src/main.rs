@@ -1,0 +1,35 @@
+//! Writes `types.ts` and `policy.schema.json` into the folder that is its argument.
+//!
+//! It is a crate apart from `xtask` so that `xtask` compiles without the engine.
+
+mod typescript;
+
+use std::path::PathBuf;
+use std::{env, fs, io};
+
+use serde_json::{Value, json};
+
+fn main() -> io::Result<()> {
+    let folder = env::args_os().nth(1).map(PathBuf::from).unwrap_or_default();
+    let types = typescript::module(curbline::schema::inputs(), curbline::schema::outputs());
+    fs::write(folder.join("types.ts"), types)?;
+
+    let mut policy = curbline::schema::policy();
+    policy["title"] = json!("Curbline policy");
+    policy["properties"]["$schema"] =
+        json!({"description": "Where editors find this schema.", "type": "string"});
+    drop_formats(&mut policy);
+    fs::write(folder.join("policy.schema.json"), format!("{policy:#}\n"))
+}
+
+/// Strict validators reject formats that they do not know, such as `uint32`.
+fn drop_formats(schema: &mut Value) {
+    match schema {
+        Value::Object(object) => {
+            object.retain(|key, value| key != "format" || !value.is_string());
+            object.values_mut().for_each(drop_formats);
+        }
+        Value::Array(items) => items.iter_mut().for_each(drop_formats),
+        _ => {}
+    }
+}

@@ -1,0 +1,191 @@
+//! One call with its result, and what it taught the agent.
+//!
+//! A step is judged once, as it arrives, against the steps in the window. The rules then only
+//! count marks.
+
+use super::{likeness, wording};
+use crate::facts::{Facts, Seen};
+use crate::failure::Category;
+use crate::hash;
+use crate::state::{Window, packed};
+use crate::text;
+
+/// Six laps of the longest cycle.
+pub(super) type Steps = Window<Step, 48>;
+
+/// From a read, a shorter answer (`0`, `no matches`) can honestly come from many questions.
+const READ_ANSWER_BYTES: usize = 80;
+/// From a call that may change something, a shorter answer may be a mere receipt.
+const RECEIPT_BYTES: usize = 400;
+
+/// The result had not been seen before.
+pub(super) const NEWS: u16 = 1;
+/// The call had not been made before, and changed something.
+pub(super) const WORK: u16 = 1 << 1;
+/// The agent waited, so the world had time to change.
+pub(super) const WAIT: u16 = 1 << 2;
+/// The same call got the same result the last time.
+pub(super) const REPEAT: u16 = 1 << 3;
+/// A new call got a result that says the same as an earlier one.
+pub(super) const REWORDED: u16 = 1 << 4;
+/// One more id was looked up and not found.
+pub(super) const MISS: u16 = 1 << 5;
+pub(super) const FAILED: u16 = 1 << 6;
+/// It failed in a way that waiting will not mend.
+pub(super) const LASTING: u16 = 1 << 7;
+/// It failed, or it reports failed checks.
+pub(super) const BAD: u16 = 1 << 8;
+/// Its result says "not yet".
+pub(super) const PENDING: u16 = 1 << 9;
+/// After a step with one of these, an old call may well get a new answer.
+pub(super) const FRESH: u16 = NEWS | WORK | WAIT;
+
+packed! {
+    pub(super) struct Step {
+        pub(super) call: u32,
+        /// The result less its volatile parts. 0 when it is blank.
+        pub(super) answer: u32,
+        /// The low half of the turn's number.
+        pub(super) turn: u32,
+        pub(super) tool: u8,
+        pub(super) approach: u8,
+        pub(super) outline: u16,
+        pub(super) marks: u16,
+        /// The result with its volatile parts.
+        pub(super) verbatim: u8,
+        /// Turns in which this call got this answer, with no fresh step in between.
+        pub(super) repeats: u8,
+        /// Turns in which this call got this answer, with no wait in between.
+        pub(super) outcomes: u8,
+        /// What it adds to a stall. Only one step of a turn has any.
+        pub(super) points: u8,
+    }
+}
+
+/// The latest step that passes a test, and the marks of all the steps after it.
+pub(super) fn latest(steps: &Steps, test: impl Fn(&Step) -> bool) -> Option<(Step, u16)> {
+    let mut since = 0;
+    for step in steps.iter().rev() {
+        if test(&step) {
+            return Some((step, since));
+        }
+        since |= step.marks;
+    }
+    None
+}
+
+impl Step {
+    pub(super) fn is(&self, marks: u16) -> bool {
+        self.marks & marks != 0
+    }
+
+    /// A call whose result is not yet known.
+    pub(super) fn planned(facts: &Facts<'_>) -> Self {
+        Self { call: facts.identity() as u32, turn: facts.turn as u32, ..Self::default() }
+    }
+
+    /// Adds the hashes by which different calls are compared.
+    pub(super) fn described(self, facts: &Facts<'_>) -> Self {
+        Self {
+            tool: likeness::tool(facts) as u8,
+            approach: likeness::approach(facts) as u8,
+            outline: likeness::outline(facts),
+            ..self
+        }
+    }
+
+    /// Judges a result against `steps`. `waited` is asked whether the call was a poll, given
+    /// whether its answer says "not yet".
+    pub(super) fn judge(
+        steps: &Steps,
+        facts: &Facts<'_>,
+        seen: &Seen<'_>,
+        waited: &dyn Fn(bool) -> bool,
+    ) -> Self {
+        let mut step = Self { repeats: 1, outcomes: 1, ..Self::planned(facts).described(facts) };
+        step.answer = text::fingerprint(seen.text).map_or(0, |hash| hash as u32 | 1);
+        let ends = seen.text.as_bytes();
+        step.verbatim = hash::quick(ends.get(..1024).unwrap_or(ends)) as u8;
+        if let Some(diagnosis) = seen.diagnosis {
+            let lasting = diagnosis.category != Category::TransientRetryable;
+            step.marks = FAILED | BAD | if lasting { LASTING } else { 0 };
+        }
+
+        let same_answer =
+            |other: &Self| other.answer == step.answer && other.is(FAILED) == step.is(FAILED);
+        let same_call = latest(steps, |other| other.call == step.call);
+        let known = latest(steps, same_answer);
+        let made_before = same_call.is_some()
+            && steps.iter().any(|other| other.call == step.call && same_answer(&other));
+        match (same_call, known) {
+            (Some((last, since)), Some(_)) if made_before => step.repeat(last, since, seen),
+            (_, Some((last, since))) if step.answer != 0 => step.compare(last, since, facts, seen),
+            // A blank answer is news only where the same call used to say something else.
+            _ if step.answer != 0 || same_call.is_some() => step.marks |= NEWS,
+            _ => {}
+        }
+        if seen.is_change && !step.is(REPEAT | REWORDED) {
+            step.marks |= WORK;
+        }
+        if !step.is(NEWS | WORK) && waited(step.is(PENDING)) {
+            step = Self { marks: step.marks | WAIT, repeats: 1, outcomes: 1, points: 0, ..step };
+        }
+        if step.points > 0 && steps.iter().any(|other| other.turn == step.turn && other.points > 0)
+        {
+            step.points = 0;
+        }
+        step
+    }
+
+    /// The call has had this answer before. `last` is its latest run.
+    fn repeat(&mut self, last: Self, since: u16, seen: &Seen<'_>) {
+        self.marks |= REPEAT;
+        if last.answer == self.answer && last.is(REPEAT) {
+            self.marks |= last.marks & (BAD | PENDING);
+        } else if wording::reports_failures(seen.text) {
+            self.marks |= BAD;
+        } else if wording::says_pending(seen.text) {
+            self.marks |= PENDING;
+        }
+        if last.answer == self.answer && last.is(FAILED) == self.is(FAILED) {
+            let more = u8::from(last.turn != self.turn);
+            if since & FRESH == 0 {
+                self.repeats = last.repeats.saturating_add(more);
+            }
+            if since & WAIT == 0 {
+                self.outcomes = last.outcomes.saturating_add(more);
+            }
+        }
+        // Checking again after a change is what one should do, and a second look is free.
+        if since & (WORK | WAIT) == 0 && last.turn != self.turn {
+            self.points = if self.is(FAILED) { 2 } else { u8::from(last.is(REPEAT)) };
+        }
+    }
+
+    /// A different call, `last`, has had this answer before.
+    fn compare(&mut self, last: Self, since: u16, facts: &Facts<'_>, seen: &Seen<'_>) {
+        let next_item = last.outline == self.outline;
+        if self.is(FAILED) {
+            let missing =
+                || seen.result.http_status == Some(404) || wording::says_missing(seen.text);
+            if next_item && missing() {
+                self.marks |= MISS;
+                return;
+            }
+        } else {
+            let changed = seen.result.changed_files.as_ref().is_some_and(|files| !files.is_empty());
+            let short = if facts.is_read_only() { READ_ANSWER_BYTES } else { RECEIPT_BYTES };
+            let same_content = seen.text.len() >= short
+                && last.verbatim == self.verbatim
+                && !next_item
+                && !changed;
+            if !same_content && (next_item || !wording::reports_failures(seen.text)) {
+                return;
+            }
+        }
+        self.marks |= REWORDED;
+        if since & WAIT == 0 && last.turn != self.turn {
+            self.points = if self.is(FAILED) && since & WORK == 0 { 2 } else { 1 };
+        }
+    }
+}

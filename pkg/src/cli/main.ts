@@ -1,0 +1,68 @@
+#!/usr/bin/env node
+// The `curbline` command. Each subcommand is loaded only when it is asked for, because the hook
+// starts a new process for every tool call.
+
+import { readFileSync } from "node:fs";
+import { Failure, suggestion, UsageError } from "./errors.js";
+
+const COMMANDS = new Map<string, () => Promise<{ run(args: string[]): Promise<number> }>>([
+  ["replay", () => import("./replay.js")],
+  ["check", () => import("./check.js")],
+  ["audit", () => import("./audit.js")],
+  ["inspect", () => import("./inspect.js")],
+]);
+
+const HELP = `Curbline guards an LLM agent's tool calls.
+
+Usage: curbline COMMAND [OPTIONS]
+
+Commands:
+  replay FILE|FOLDER|-...   show what a policy would have done to recorded runs
+  check POLICY              validate a policy
+  audit FILE                verify an event log and list it
+  inspect FILE              show a state blob
+  hook                      guard a coding agent from its hooks
+  mcp -- SERVER...          guard an MCP server, as a proxy in front of it
+
+Options:
+  -h, --help                show this, or after a command, its own help
+  -V, --version             show the version
+
+Try it on your own sessions: curbline replay ~/.claude/projects
+`;
+
+function version(): string {
+  // This runs as dist/cli/main.js.
+  return JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")).version;
+}
+
+async function main([name, ...args]: string[]): Promise<number> {
+  if (name === "help" && args[0] !== undefined) return main([args[0], "--help"]);
+  if (name === "--help" || name === "-h" || name === "help") process.stdout.write(HELP);
+  else if (name === "--version" || name === "-V" || name === "-v") process.stdout.write(`curbline ${version()}\n`);
+  else if (name === undefined) process.stderr.write(HELP);
+  else {
+    const load = COMMANDS.get(name);
+    if (load) return (await load()).run(args);
+    const known = [...COMMANDS.keys(), "--help", "--version"];
+    throw new UsageError(
+      `unknown ${name.startsWith("-") ? "option" : "command"} \`${name}\`${suggestion(name, known)}`,
+    );
+  }
+  return name === undefined ? 2 : 0;
+}
+
+async function report(error: unknown): Promise<number> {
+  if (!(error instanceof Failure)) throw error;
+  const { complain } = await import("./terminal.js");
+  for (const line of error.lines) complain(line);
+  if (!(error instanceof UsageError)) return 1;
+  process.stderr.write(`See \`curbline ${error.command}${error.command && " "}--help\`.\n`);
+  return 2;
+}
+
+main(process.argv.slice(2))
+  .catch(report)
+  .then((code) => {
+    process.exitCode = code;
+  });

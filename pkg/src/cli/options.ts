@@ -1,0 +1,54 @@
+// A subcommand's options. Node splits the line; the messages are ours, since its own suggest nothing.
+
+import { parseArgs } from "node:util";
+import { suggestion, UsageError } from "./errors.js";
+
+type Kinds = Record<string, "string" | "boolean">;
+type Values<K extends Kinds> = { [Name in keyof K]?: K[Name] extends "string" ? string : boolean };
+
+export interface Usage<K extends Kinds> {
+  command: string;
+  help: string;
+  options: K;
+  /** What the other arguments are, as in "a policy file". */
+  operand: string;
+  many?: boolean;
+}
+
+/** Undefined when the help was asked for, and has been printed. */
+export function parseOptions<const K extends Kinds>(
+  args: string[],
+  { command, help, options, operand, many }: Usage<K>,
+): { values: Values<K>; operands: [string, ...string[]] } | undefined {
+  const types = Object.fromEntries(Object.entries(options).map(([name, type]) => [name, { type }]));
+  const { values, positionals, tokens } = parseArgs({ args, options: types, strict: false, tokens: true });
+  if (values.help || values.h) {
+    process.stdout.write(help);
+    return undefined;
+  }
+  const wrong = (message: string) => new UsageError(message, command);
+  const seen = new Set<string>();
+  for (const token of tokens) {
+    if (token.kind !== "option") continue;
+    const { name, rawName, value } = token;
+    if (!Object.hasOwn(options, name)) {
+      const typed = args[token.index]?.split("=", 1).join() ?? rawName;
+      const known = [...Object.keys(options), "help"].map((each) => `--${each}`);
+      throw wrong(`unknown option \`${typed}\`${suggestion(typed, known)}`);
+    }
+    if (options[name] === "boolean") {
+      if (value !== undefined) throw wrong(`\`${rawName}\` takes no value`);
+      continue;
+    }
+    if (!value || (!token.inlineValue && value.startsWith("--"))) throw wrong(`\`${rawName}\` needs a value`);
+    if (seen.has(name)) throw wrong(`\`${rawName}\` is given twice`);
+    seen.add(name);
+  }
+  const [first, ...rest] = positionals;
+  if (first === undefined) throw wrong(`\`${command}\` needs ${operand}`);
+  if (rest.length > 0 && !many) throw wrong(`\`${command}\` takes one file, but got ${positionals.length}`);
+  if ([...positionals, ...Object.values(values)].filter((each) => each === "-").length > 1) {
+    throw wrong("standard input (`-`) can be read only once");
+  }
+  return { values: values as Values<K>, operands: [first, ...rest] };
+}

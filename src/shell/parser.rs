@@ -1,0 +1,449 @@
+//! The grammar: lists, pipelines and compound commands.
+//!
+//! No tree is built. Commands go into one flat list as they are met, each at first believed to
+//! decide the line's exit code; every operator then takes that belief from the range it hides.
+//! After a syntax error parsing goes on, since a shell runs what came before the error.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::redirect::{Heredoc, Stream};
+use super::{Invocation, Script, Word};
+
+/// Nesting of compound commands, substitutions and wrappers.
+const MAX_DEPTH: u32 = 48;
+/// Words and operators in one line.
+const MAX_TOKENS: u32 = 100_000;
+
+/// What the parsers of one line share.
+pub(super) struct Shared<'a> {
+    pub(super) script: Script<'a>,
+    /// Bytes left for text that is read twice or multiplied, which keeps the whole linear.
+    fuel: u64,
+    tokens: u32,
+    /// An `exit`, a trap or a function came earlier, so a later command may not be what it seems.
+    pub(super) diverted: bool,
+}
+
+/// What a nested shell inherits.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Context {
+    pub(super) depth: u32,
+    pub(super) wrapper: Option<usize>,
+    pub(super) errexit: bool,
+    pub(super) pipefail: bool,
+    pub(super) in_substitution: bool,
+}
+
+pub(super) struct Parser<'a, 's> {
+    pub(super) text: &'s str,
+    /// `text` again, when it lives long enough for words to borrow from it.
+    lasting: Option<&'a str>,
+    pub(super) at: usize,
+    pub(super) shared: &'s mut Shared<'a>,
+    pub(super) context: Context,
+    /// Here-documents whose bodies start after the next line break.
+    pub(super) heredocs: Vec<Heredoc<'a>>,
+}
+
+/// What ends a list.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Until {
+    End,
+    Paren,
+    Keyword(&'static str),
+    CaseArm,
+}
+
+impl<'a, 's> Parser<'a, 's> {
+    /// Parses `source`, or takes `vector` as its one command.
+    pub(super) fn script(source: Cow<'a, str>, vector: Option<Vec<Word<'a>>>) -> Script<'a> {
+        let fuel = (source.len() as u64).saturating_mul(4).saturating_add(16 * 1024);
+        let mut shared = Shared { script: Script::default(), fuel, tokens: 0, diverted: false };
+        let mut parser = Parser::new(&source, &mut shared, Context::default());
+        match vector {
+            Some(words) => parser.launch(words, &Stream::Unknown),
+            None => parser.list(Until::End),
+        }
+        if shared.script.broken {
+            shared.script.commands.iter_mut().for_each(|command| command.proven_by_success = false);
+        }
+        Script { source, ..shared.script }
+    }
+
+    pub(super) fn new(text: &'s Word<'a>, shared: &'s mut Shared<'a>, context: Context) -> Self {
+        let lasting = match text {
+            Cow::Borrowed(text) => Some(*text),
+            Cow::Owned(_) => None,
+        };
+        Self { text, lasting, at: 0, shared, context, heredocs: Vec::new() }
+    }
+
+    /// Parses text that the line hands to a shell.
+    pub(super) fn nested(&mut self, text: &Word<'a>, context: Context) {
+        if self.spend(text.len()) {
+            Parser::new(text, self.shared, context).list(Until::End);
+        }
+    }
+
+    pub(super) fn spend(&mut self, bytes: usize) -> bool {
+        self.shared.fuel = self.shared.fuel.saturating_sub(bytes as u64);
+        self.shared.script.broken |= self.shared.fuel == 0;
+        self.shared.fuel > 0
+    }
+
+    pub(super) fn count_token(&mut self) {
+        self.shared.tokens = self.shared.tokens.saturating_add(1);
+        if self.shared.tokens > MAX_TOKENS {
+            self.give_up();
+        }
+    }
+
+    /// Runs `inner` one level down, and restores the context afterwards.
+    pub(super) fn deeper(&mut self, inner: &mut dyn FnMut(&mut Self)) {
+        if self.context.depth >= MAX_DEPTH {
+            return self.give_up();
+        }
+        let outer = self.context;
+        self.context.depth = outer.depth.saturating_add(1);
+        inner(self);
+        // A group shares the shell's options, so one that it switched off may still be off.
+        self.context = Context {
+            errexit: outer.errexit && self.context.errexit,
+            pipefail: outer.pipefail && self.context.pipefail,
+            ..outer
+        };
+    }
+
+    pub(super) fn give_up(&mut self) {
+        self.shared.script.broken = true;
+        self.at = self.text.len();
+    }
+
+    pub(super) fn rest(&self) -> &'s [u8] {
+        self.text.as_bytes().get(self.at..).unwrap_or_default()
+    }
+
+    pub(super) fn peek(&self) -> Option<u8> {
+        self.text.as_bytes().get(self.at).copied()
+    }
+
+    pub(super) fn advance(&mut self, bytes: usize) {
+        self.at = self.at.saturating_add(bytes).min(self.text.len());
+    }
+
+    #[inline]
+    pub(super) fn eat(&mut self, token: &str) -> bool {
+        let found = self.rest().starts_with(token.as_bytes());
+        if found {
+            self.advance(token.len());
+        }
+        found
+    }
+
+    pub(super) fn slice(&self, range: Range<usize>) -> Word<'a> {
+        match self.lasting {
+            Some(text) => Cow::Borrowed(text.get(range).unwrap_or("")),
+            None => Cow::Owned(self.text.get(range).unwrap_or("").to_owned()),
+        }
+    }
+
+    /// Skips blanks, line continuations and a comment.
+    pub(super) fn skip_blanks(&mut self) {
+        loop {
+            match self.rest() {
+                [b' ' | b'\t' | b'\r', ..] => self.advance(1),
+                [b'\\', b'\n', ..] => self.advance(2),
+                rest @ [b'#', ..] => self.advance(memchr::memchr(b'\n', rest).unwrap_or(rest.len())),
+                _ => return,
+            }
+        }
+    }
+
+    pub(super) fn skip_lines(&mut self) {
+        self.skip_blanks();
+        while self.eat("\n") {
+            self.read_heredocs();
+            self.skip_blanks();
+        }
+    }
+
+    /// The next word, if it is short and plain enough to be a reserved one.
+    fn keyword(&self) -> &'s str {
+        let rest = self.rest();
+        let plain = |byte: &&u8| matches!(byte, b'a'..=b'z' | b'{' | b'}' | b'[' | b']' | b'!');
+        let length = rest.iter().take(9).take_while(plain).count();
+        match rest.get(length) {
+            Some(byte) if !b" \t\r\n;&|()<>".contains(byte) => "",
+            _ => self.text.get(self.at..self.at.saturating_add(length)).unwrap_or(""),
+        }
+    }
+
+    fn eat_keyword(&mut self, keyword: &str) -> bool {
+        self.skip_blanks();
+        self.keyword() == keyword && self.eat(keyword)
+    }
+
+    pub(super) fn mark(&self) -> usize {
+        self.shared.script.commands.len()
+    }
+
+    fn commands(&mut self, range: Range<usize>) -> &mut [Invocation<'a>] {
+        self.shared.script.commands.get_mut(range).unwrap_or_default()
+    }
+
+    /// The line's success no longer says anything about the commands since `start`.
+    pub(super) fn unprove(&mut self, start: usize) {
+        for command in self.commands(start..self.mark()) {
+            command.proven_by_success = false;
+        }
+    }
+
+    /// The exit codes of these commands are thrown away.
+    pub(super) fn hide(&mut self, range: Range<usize>) {
+        for command in self.commands(range) {
+            (command.proven_by_success, command.may_set_failure) = (false, false);
+        }
+    }
+
+    pub(super) fn list(&mut self, until: Until) {
+        self.deeper(&mut |parser| parser.items(until));
+    }
+
+    fn items(&mut self, until: Until) {
+        // The previous item, the start of its last pipeline, and whether `set -e` guarded it.
+        let mut previous: Option<(usize, usize, bool)> = None;
+        loop {
+            self.skip_lines();
+            self.count_token();
+            match (self.rest(), self.keyword()) {
+                ([], _) => {
+                    self.shared.script.broken |= until != Until::End || !self.heredocs.is_empty();
+                    return;
+                }
+                ([b')', ..], _) if until == Until::Paren => return self.advance(1),
+                ([b';', b';' | b'&', ..], _) | (_, "esac") if until == Until::CaseArm => return,
+                (_, word) if matches!(until, Until::Keyword(end) if end == word) => {
+                    return self.advance(word.len());
+                }
+                ([b')' | b';', ..], _) => {
+                    self.shared.script.broken = true;
+                    self.advance(1);
+                }
+                (_, word @ ("then" | "else" | "elif" | "do" | "fi" | "done" | "esac" | "}")) => {
+                    let expected = matches!(
+                        (until, word),
+                        (Until::Keyword("fi"), "then" | "else" | "elif")
+                            | (Until::Keyword("done"), "do")
+                    );
+                    self.shared.script.broken |= !expected;
+                    self.advance(word.len());
+                }
+                _ => {
+                    let (start, errexit) = (self.mark(), self.context.errexit);
+                    if let Some((first, last, guarded)) = previous {
+                        self.hide(first..if guarded { last } else { start });
+                        self.commands(last..start).iter_mut().for_each(|command| {
+                            command.proven_by_errexit = true;
+                        });
+                    }
+                    previous = Some((start, self.and_or(), errexit));
+                    if self.eat("&") {
+                        self.hide(start..self.mark());
+                    } else if !matches!(self.rest(), [b';', b';' | b'&', ..]) {
+                        self.eat(";");
+                    }
+                }
+            }
+        }
+    }
+
+    /// Returns where the commands of its last pipeline start.
+    fn and_or(&mut self) -> usize {
+        let mut visible = self.mark();
+        let mut last = visible;
+        self.pipeline();
+        loop {
+            let is_or = self.eat("||");
+            if !is_or && !self.eat("&&") {
+                return last;
+            }
+            for command in self.commands(last..self.mark()) {
+                command.proven_by_success &= !command.proven_by_errexit;
+            }
+            self.skip_lines();
+            let right = self.mark();
+            self.pipeline();
+            if is_or {
+                self.unprove(right);
+                if self.commands(right..self.mark()).last().is_some_and(Invocation::always_fails) {
+                    continue;
+                }
+                self.hide(visible..right);
+                visible = right;
+            }
+            last = right;
+        }
+    }
+
+    fn pipeline(&mut self) {
+        let first = self.mark();
+        let mut negated = false;
+        let mut input = Stream::Unknown;
+        loop {
+            let start = self.mark();
+            input = self.command(input, &mut negated);
+            self.skip_blanks();
+            if self.rest().starts_with(b"||") || !self.eat("|") {
+                break;
+            }
+            self.eat("&");
+            self.skip_lines();
+            if !self.context.pipefail {
+                self.hide(start..self.mark());
+            }
+        }
+        if negated {
+            self.hide(first..self.mark());
+        }
+    }
+
+    /// Returns what the command prints, if that is known.
+    fn command(&mut self, input: Stream<'a>, negated: &mut bool) -> Stream<'a> {
+        self.count_token();
+        self.skip_blanks();
+        let mut keyword = self.keyword();
+        while keyword == "!" || keyword == "coproc" || (keyword == "time" && self.times_compound()) {
+            *negated |= keyword != "time";
+            self.advance(keyword.len());
+            self.skip_blanks();
+            self.eat("-p ");
+            self.skip_blanks();
+            keyword = self.keyword();
+        }
+        let start = self.mark();
+        match keyword {
+            "{" | "if" | "while" | "until" | "for" | "select" | "case" | "[[" | "function" => {
+                self.advance(keyword.len());
+                self.compound(keyword);
+                if !matches!(keyword, "{" | "[[") {
+                    self.unprove(start);
+                }
+            }
+            "" if self.arithmetic() => {}
+            "" if self.eat("(") => self.list(Until::Paren),
+            _ => return self.simple_command(input),
+        }
+        self.trailing_redirections();
+        Stream::Unknown
+    }
+
+    /// Whether the `time` ahead is the shell's own, before something that is no simple command.
+    fn times_compound(&mut self) -> bool {
+        let start = self.at;
+        self.eat("time");
+        self.skip_blanks();
+        self.eat("-p ");
+        self.skip_blanks();
+        let found = self.peek() == Some(b'(')
+            || matches!(self.keyword(), "{" | "!" | "if" | "for" | "while" | "until" | "case");
+        self.at = start;
+        found
+    }
+
+    fn compound(&mut self, keyword: &str) {
+        match keyword {
+            "{" => self.list(Until::Keyword("}")),
+            "if" => self.list(Until::Keyword("fi")),
+            "for" | "select" => {
+                self.skip_blanks();
+                if !self.arithmetic() {
+                    self.word();
+                    self.skip_lines();
+                    if self.eat_keyword("in") {
+                        self.values();
+                    }
+                }
+                self.skip_blanks();
+                self.eat(";");
+                self.list(Until::Keyword("done"));
+            }
+            "case" => self.case(),
+            "[[" => self.conditional(),
+            "function" => {
+                self.word();
+                self.function_body();
+            }
+            _ => self.list(Until::Keyword("done")),
+        }
+    }
+
+    /// Reads words that end up in a variable.
+    pub(super) fn values(&mut self) {
+        while let Some(word) = self.word() {
+            self.shared.script.values.push(word.text);
+        }
+    }
+
+    /// Reads on from the end of a function's name.
+    pub(super) fn function_body(&mut self) {
+        self.skip_blanks();
+        if self.at_empty_parens() {
+            self.eat("(");
+            self.skip_blanks();
+            self.eat(")");
+        }
+        self.skip_lines();
+        self.shared.diverted = true;
+        self.deeper(&mut |parser| drop(parser.command(Stream::Unknown, &mut false)));
+    }
+
+    pub(super) fn at_empty_parens(&self) -> bool {
+        matches!(self.rest(), [b'(', rest @ ..] if rest.trim_ascii_start().starts_with(b")"))
+    }
+
+    fn case(&mut self) {
+        self.word();
+        self.skip_lines();
+        self.shared.script.broken |= !self.eat_keyword("in");
+        loop {
+            self.skip_lines();
+            if self.eat_keyword("esac") {
+                return;
+            }
+            self.eat("(");
+            while self.word().is_some() || self.eat("|") {}
+            if !self.eat(")") {
+                self.shared.script.broken = true;
+                return;
+            }
+            self.list(Until::CaseArm);
+            let _ = self.eat(";;&") || self.eat(";;") || self.eat(";&");
+        }
+    }
+
+    /// Inside `[[ ]]`, operators compare and do not redirect.
+    fn conditional(&mut self) {
+        while !self.eat_keyword("]]") {
+            if self.word().is_none() {
+                if matches!(self.peek(), None | Some(b';')) {
+                    self.shared.script.broken = true;
+                    return;
+                }
+                self.advance(1);
+            }
+        }
+        self.push(vec![Cow::Borrowed("[[")]);
+    }
+
+    pub(super) fn push(&mut self, words: Vec<Word<'a>>) {
+        self.shared.script.commands.push(Invocation {
+            words,
+            proven_by_success: !self.shared.diverted,
+            may_set_failure: true,
+            proven_by_errexit: false,
+            outputs: Vec::new(),
+            wrapper: self.context.wrapper,
+        });
+    }
+}

@@ -1,0 +1,267 @@
+//! Simple commands, with their assignments, redirections and here-documents.
+//!
+//! A here-document is data for `cat` and code for `sh`, so what flows into a command is followed
+//! as far as it is written in the line.
+
+use std::borrow::Cow;
+
+use super::parser::{Context, Parser};
+use super::word::{is_name_byte, unescape};
+use super::{Word, listed, program};
+
+/// As many as bash lets wait on one line.
+const MAX_HEREDOCS: usize = 16;
+
+/// What a command reads or prints.
+pub(super) enum Stream<'a> {
+    Unknown,
+    Text(Word<'a>),
+    /// The body of the here-document that was opened at this offset.
+    Heredoc(usize),
+}
+
+pub(super) struct Heredoc<'a> {
+    opened_at: usize,
+    delimiter: Word<'a>,
+    quoted: bool,
+    strips_tabs: bool,
+    /// The shell that runs the body, if one does.
+    runner: Option<Context>,
+}
+
+/// The name in `name=value`, `name+=value` or `name[0]=value`.
+pub(super) fn assigned_name(word: &[u8]) -> Option<&[u8]> {
+    let (name, rest) = word.split_at(word.iter().take_while(|byte| is_name_byte(**byte)).count());
+    let rest = match rest {
+        [b'[', index @ ..] => {
+            let ends = |byte: &u8| *byte == b']' || byte.is_ascii_whitespace();
+            index.get(index.iter().take(64).position(ends)?..)?.strip_prefix(b"]")?
+        }
+        _ => rest,
+    };
+    (!name.first()?.is_ascii_digit() && matches!(rest, [b'=', ..] | [b'+', b'=', ..])).then_some(name)
+}
+
+impl<'a> Parser<'a, '_> {
+    /// Returns what the command prints, if that is known.
+    pub(super) fn simple_command(&mut self, mut input: Stream<'a>) -> Stream<'a> {
+        let start = self.at;
+        let mut words = Vec::with_capacity(8);
+        let mut outputs = Vec::new();
+        loop {
+            if self.redirection(&mut input, &mut outputs) {
+                continue;
+            }
+            let assigns = words.is_empty() && assigned_name(self.rest()).is_some();
+            let Some(token) = self.word() else { break };
+            if self.peek() == Some(b'(') && token.text.ends_with('=') {
+                self.array();
+            } else if assigns {
+                self.assign(&token.text);
+            } else if token.braced {
+                self.expand_braces(token.text, &mut words);
+            } else {
+                words.push(token.text);
+            }
+        }
+        if words.len() == 1 && self.at_empty_parens() {
+            self.function_body();
+            return Stream::Unknown;
+        }
+        self.shared.script.broken |= self.at == start || self.peek() == Some(b'(');
+
+        let piped = matches!(self.rest(), [b'|', next, ..] if *next != b'|');
+        let printed = if piped || self.context.in_substitution { printed(&words) } else { None };
+        self.shared.script.values.extend(printed.clone());
+        let passes_on = piped
+            && match program(&words) {
+                "cat" => words.iter().skip(1).all(|word| word == "-"),
+                name => name == "tee",
+            };
+        let first = self.mark();
+        self.launch(words, &input);
+        self.attach(first, outputs);
+        match printed {
+            Some(text) => Stream::Text(text),
+            None if passes_on => input,
+            None => Stream::Unknown,
+        }
+    }
+
+    fn array(&mut self) {
+        self.advance(1);
+        loop {
+            self.values();
+            if self.peek() != Some(b'\n') {
+                return self.shared.script.broken |= !self.eat(")");
+            }
+            self.skip_lines();
+        }
+    }
+
+    /// Notes a `name=value`.
+    pub(super) fn assign(&mut self, word: &Word<'a>) {
+        let name = word.split(['=', '+', '[']).next().unwrap_or("");
+        self.shared.script.tainted |= name.starts_with("LD_")
+            || name.starts_with("DYLD_")
+            || (name.starts_with("GIT_") || name.ends_with("PAGER")) && !word.ends_with("=cat")
+            || listed("PATH ENV BASH_ENV PROMPT_COMMAND PS4 LESSOPEN RIPGREP_CONFIG_PATH", name);
+        self.shared.script.values.push(word.clone());
+    }
+
+    /// The redirections after a compound command.
+    pub(super) fn trailing_redirections(&mut self) {
+        let mut outputs = Vec::new();
+        while self.redirection(&mut Stream::Unknown, &mut outputs) {}
+        self.attach(self.mark(), outputs);
+    }
+
+    /// Gives `outputs` to the last command since `first`, or to an empty one.
+    fn attach(&mut self, first: usize, mut outputs: Vec<Word<'a>>) {
+        if outputs.is_empty() {
+            return;
+        }
+        if self.mark() == first {
+            self.push(Vec::new());
+        }
+        if let Some(command) = self.shared.script.commands.last_mut() {
+            command.outputs.append(&mut outputs);
+        }
+    }
+
+    /// Reads a redirection if one is ahead.
+    fn redirection(&mut self, input: &mut Stream<'a>, outputs: &mut Vec<Word<'a>>) -> bool {
+        self.skip_blanks();
+        let rest = self.rest();
+        let descriptor = match rest {
+            [b'0'..=b'9', ..] => rest.iter().take_while(|byte| byte.is_ascii_digit()).count(),
+            [b'{', name @ ..] => {
+                let length = name.iter().take_while(|byte| is_name_byte(**byte)).count();
+                if length > 0 && name.get(length) == Some(&b'}') { length.saturating_add(2) } else { 0 }
+            }
+            [b'<' | b'>' | b'&', ..] => 0,
+            _ => return false,
+        };
+        let operator = match rest.get(descriptor..).unwrap_or_default() {
+            [b'<' | b'>', b'(', ..] => return false,
+            [b'<', b'<', b'<', ..] => "<<<",
+            [b'<', b'<', b'-', ..] => "<<-",
+            [b'<', b'<', ..] => "<<",
+            [b'<', b'&', ..] => "<&",
+            [b'>', b'&', ..] => ">&",
+            [b'&', b'>', b'>', ..] if descriptor == 0 => "&>>",
+            [b'&', b'>', ..] if descriptor == 0 => "&>",
+            [b'<' | b'>', b'>', ..] | [b'>', b'|', ..] => ">>",
+            [b'<', ..] => "<",
+            [b'>', ..] => ">",
+            _ => return false,
+        };
+        self.advance(descriptor.saturating_add(operator.len()));
+        let opened_at = self.at;
+        let Some(target) = self.word() else {
+            self.shared.script.broken = true;
+            return true;
+        };
+        match operator {
+            "<<<" => {
+                self.shared.script.values.push(target.text.clone());
+                *input = Stream::Text(target.text);
+            }
+            "<<" | "<<-" if self.heredocs.len() >= MAX_HEREDOCS => self.give_up(),
+            "<<" | "<<-" => {
+                self.heredocs.push(Heredoc {
+                    opened_at,
+                    delimiter: target.text,
+                    quoted: target.quoted,
+                    strips_tabs: operator == "<<-",
+                    runner: None,
+                });
+                *input = Stream::Heredoc(opened_at);
+            }
+            "<" | "<&" => *input = Stream::Unknown,
+            ">&" if target.text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-') => {}
+            _ if listed("/dev/null /dev/stdout /dev/stderr /dev/tty", &target.text) => {}
+            _ => outputs.push(target.text),
+        }
+        // With several descriptors in play, any of them may be the one that a shell reads.
+        if descriptor > 0 && operator.starts_with('<') {
+            *input = Stream::Unknown;
+        }
+        true
+    }
+
+    /// A shell reads its commands from `input`.
+    pub(super) fn run_stream(&mut self, input: &Stream<'a>, context: Context) {
+        let heredoc = match input {
+            Stream::Text(text) => return self.nested(text, context),
+            Stream::Heredoc(at) => self.heredocs.iter_mut().find(|doc| doc.opened_at == *at),
+            Stream::Unknown => None,
+        };
+        match heredoc {
+            Some(heredoc) => heredoc.runner = Some(context),
+            None => self.shared.script.opaque = true,
+        }
+    }
+
+    /// Reads the bodies that start here, after a line break.
+    pub(super) fn read_heredocs(&mut self) {
+        for heredoc in std::mem::take(&mut self.heredocs) {
+            let first = self.mark();
+            let mut body = self.heredoc_body(&heredoc);
+            if !heredoc.quoted {
+                body = self.expand(&body);
+            }
+            if let Some(context) = heredoc.runner {
+                self.nested(&body, context);
+            }
+            self.hide(first..self.mark());
+        }
+    }
+
+    fn heredoc_body(&mut self, heredoc: &Heredoc<'a>) -> Word<'a> {
+        let (start, delimiter) = (self.at, heredoc.delimiter.as_bytes());
+        while self.peek().is_some() {
+            let end = self.at;
+            while heredoc.strips_tabs && self.eat("\t") {}
+            let rest = self.rest();
+            let line = rest.get(..memchr::memchr(b'\n', rest).unwrap_or(rest.len())).unwrap_or(rest);
+            match line.strip_prefix(delimiter) {
+                Some([] | [b'\r']) => self.advance(line.len().saturating_add(1)),
+                Some([b')', ..]) if self.context.in_substitution => self.advance(delimiter.len()),
+                _ => {
+                    // A continuation may spell the delimiter over two lines.
+                    self.shared.script.opaque |= !heredoc.quoted
+                        && line.strip_suffix(b"\\").is_some_and(|head| delimiter.starts_with(head));
+                    self.advance(line.len().saturating_add(1));
+                    continue;
+                }
+            }
+            return self.slice(start..end);
+        }
+        self.shared.script.broken = true;
+        self.slice(start..self.at)
+    }
+}
+
+/// What `echo` or `printf` prints, near enough to find the commands in it.
+fn printed<'a>(words: &[Word<'a>]) -> Option<Word<'a>> {
+    let is_flag = |word: &&Word<'_>| listed("-n -e -E -ne -en --", word);
+    let name = program(words);
+    if name != "echo" && name != "printf" {
+        return None;
+    }
+    let mut operands = words.iter().skip(1).skip_while(is_flag).map(AsRef::as_ref);
+    let mut text = String::new();
+    if name == "printf" {
+        let mut parts = operands.next()?.split('%');
+        text.extend(parts.next());
+        for part in parts {
+            text.extend(operands.next());
+            text.extend(part.split_once(char::is_alphabetic).map(|(_, after)| after));
+        }
+    }
+    // `printf` starts its format again for operands that are left over.
+    let separator = if name == "printf" && text.ends_with("\\n") { "\n" } else { " " };
+    text.extend(operands.flat_map(|operand| [operand, separator]));
+    Some(Cow::Owned(unescape(&text)))
+}

@@ -38,9 +38,9 @@ fn first_group(word: &str) -> Option<(&str, Vec<&str>, &str)> {
         {
             let inner = word.get(open.saturating_add(1)..at)?;
             let choices = match inner.as_bytes() {
-                [from @ b'A'..=b'z', b'.', b'.', to @ b'A'..=b'z'] => {
-                    LETTERS.matches(|c| (*from.min(to)..=*from.max(to)).contains(&(c as u8))).collect()
-                }
+                [from @ b'A'..=b'z', b'.', b'.', to @ b'A'..=b'z'] => LETTERS
+                    .matches(|c| (*from.min(to)..=*from.max(to)).contains(&(c as u8)))
+                    .collect(),
                 bytes if bytes.contains(&b',') => inner.split(',').collect(),
                 _ => continue,
             };

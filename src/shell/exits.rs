@@ -31,7 +31,9 @@ impl Invocation<'_> {
             pgrep pidof lsof expr";
         match self.program() {
             "git" => match subcommand(&self.words) {
-                ("diff" | "diff-index" | "diff-files", rest) => rest.has("exit-code quiet no-index"),
+                ("diff" | "diff-index" | "diff-files", rest) => {
+                    rest.has("exit-code quiet no-index")
+                }
                 ("merge-base", rest) => rest.has("is-ancestor"),
                 ("config", rest) => rest.has("get"),
                 (name, _) => listed("grep check-ignore show-ref", name),

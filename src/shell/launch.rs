@@ -65,7 +65,9 @@ impl<'a> Parser<'a, '_> {
                     ("runuser", "u") => usage.operands = 0,
                     ("watch", "x") => usage.runs = Runs::Vector,
                     ("time", "o") | ("sudo", "e" | "edit") => usage.has_effects = true,
-                    ("docker" | "podman" | "docker-compose", "d") | ("sudo", "b") | ("ssh", "f") => {
+                    ("docker" | "podman" | "docker-compose", "d")
+                    | ("sudo", "b")
+                    | ("ssh", "f") => {
                         detached = true;
                     }
                     // An unknown option may take a value, and then the command starts elsewhere.
@@ -156,7 +158,9 @@ impl<'a> Parser<'a, '_> {
             Some(file) if listed("/dev/stdin /dev/fd/0 /proc/self/fd/0", file) => {
                 self.run_stream(input, context);
             }
-            file => self.shared.script.opaque |= file.is_some_and(|f| is_unknown(super::base_name(f))),
+            file => {
+                self.shared.script.opaque |= file.is_some_and(|f| is_unknown(super::base_name(f)))
+            }
         }
     }
 

@@ -107,7 +107,8 @@ impl<'w> Iterator for Args<'w> {
     fn next(&mut self) -> Option<Arg<'w>> {
         while self.cluster.is_empty() {
             let word = self.word()?;
-            let Some(body) = word.strip_prefix('-').filter(|b| !b.is_empty() && !self.only_operands)
+            let Some(body) =
+                word.strip_prefix('-').filter(|b| !b.is_empty() && !self.only_operands)
             else {
                 return Some(Arg::Operand(word));
             };
@@ -116,7 +117,8 @@ impl<'w> Iterator for Args<'w> {
                 self.only_operands = true;
             } else if long.is_some() || self.syntax.0.starts_with('-') {
                 let body = long.unwrap_or(body);
-                let (name, value) = body.split_once('=').map_or((body, None), |(n, v)| (n, Some(v)));
+                let (name, value) =
+                    body.split_once('=').map_or((body, None), |(n, v)| (n, Some(v)));
                 return Some(self.flag(name, value, !self.syntax.0.starts_with('-')));
             } else {
                 self.cluster = body;

@@ -154,7 +154,9 @@ impl<'a, 's> Parser<'a, 's> {
             match self.rest() {
                 [b' ' | b'\t' | b'\r', ..] => self.advance(1),
                 [b'\\', b'\n', ..] => self.advance(2),
-                rest @ [b'#', ..] => self.advance(memchr::memchr(b'\n', rest).unwrap_or(rest.len())),
+                rest @ [b'#', ..] => {
+                    self.advance(memchr::memchr(b'\n', rest).unwrap_or(rest.len()))
+                }
                 _ => return,
             }
         }
@@ -313,7 +315,8 @@ impl<'a, 's> Parser<'a, 's> {
         self.count_token();
         self.skip_blanks();
         let mut keyword = self.keyword();
-        while keyword == "!" || keyword == "coproc" || (keyword == "time" && self.times_compound()) {
+        while keyword == "!" || keyword == "coproc" || (keyword == "time" && self.times_compound())
+        {
             *negated |= keyword != "time";
             self.advance(keyword.len());
             self.skip_blanks();

@@ -47,7 +47,9 @@ pub(super) fn subcommand_syntax(program: &str, subcommand: &str) -> Option<Synta
         "commit" => "m|message= F|file= n|no-verify a|all amend",
         "reset" => "hard soft mixed merge keep",
         "clean" => "f|force n|dry-run e|exclude=",
-        "branch" | "tag" => "d|delete f|force l|list a|all contains= merged= points-at= sort= format=",
+        "branch" | "tag" => {
+            "d|delete f|force l|list a|all contains= merged= points-at= sort= format="
+        }
         "checkout" | "switch" => "f|force b= B=",
         "stash" | "merge" => "m|message=",
         "add" => "A|all f|force",

@@ -73,14 +73,19 @@ fn git_only_reads(words: &[Word<'_>]) -> bool {
         "branch" | "tag" => {
             let lists = subcommand(words).1.has("l");
             rest.all(|arg| match arg {
-                Arg::Flag { name, .. } => {
-                    listed("l a r v remotes show-current contains merged points-at sort format", name)
-                }
+                Arg::Flag { name, .. } => listed(
+                    "l a r v remotes show-current contains merged points-at sort format",
+                    name,
+                ),
                 Arg::Operand(_) => lists,
             })
         }
-        "stash" | "worktree" => rest.operands().next().is_some_and(|verb| listed("list show", verb)),
-        "remote" | "reflog" => rest.operands().next().is_none_or(|verb| listed("show get-url", verb)),
+        "stash" | "worktree" => {
+            rest.operands().next().is_some_and(|verb| listed("list show", verb))
+        }
+        "remote" | "reflog" => {
+            rest.operands().next().is_none_or(|verb| listed("show get-url", verb))
+        }
         "config" => rest.has("get get-all get-regexp list l"),
         _ => {
             const READS: &str = "status log diff show grep blame ls-files ls-tree rev-parse rev-list \
@@ -91,8 +96,7 @@ fn git_only_reads(words: &[Word<'_>]) -> bool {
 }
 
 fn awk_only_prints(words: &[Word<'_>]) -> bool {
-    let only_plain_options =
-        args(words).all(|arg| !matches!(arg, Arg::Flag { known: false, .. }));
+    let only_plain_options = args(words).all(|arg| !matches!(arg, Arg::Flag { known: false, .. }));
     only_plain_options
         && args(words).operands().next().is_some_and(|code| {
             // Before the first `print`, a `>` can only compare.
@@ -110,7 +114,9 @@ fn sed_only_prints(words: &[Word<'_>]) -> bool {
     args(words).all(|arg| match arg {
         Arg::Flag { name: "e", value, .. } => value.is_some_and(is_printing_sed_script),
         Arg::Flag { name, .. } => name != "i" && name != "f",
-        Arg::Operand(text) => std::mem::replace(&mut has_script, true) || is_printing_sed_script(text),
+        Arg::Operand(text) => {
+            std::mem::replace(&mut has_script, true) || is_printing_sed_script(text)
+        }
     })
 }
 

@@ -39,7 +39,8 @@ pub(super) fn assigned_name(word: &[u8]) -> Option<&[u8]> {
         }
         _ => rest,
     };
-    (!name.first()?.is_ascii_digit() && matches!(rest, [b'=', ..] | [b'+', b'=', ..])).then_some(name)
+    (!name.first()?.is_ascii_digit() && matches!(rest, [b'=', ..] | [b'+', b'=', ..]))
+        .then_some(name)
 }
 
 impl<'a> Parser<'a, '_> {
@@ -137,7 +138,11 @@ impl<'a> Parser<'a, '_> {
             [b'0'..=b'9', ..] => rest.iter().take_while(|byte| byte.is_ascii_digit()).count(),
             [b'{', name @ ..] => {
                 let length = name.iter().take_while(|byte| is_name_byte(**byte)).count();
-                if length > 0 && name.get(length) == Some(&b'}') { length.saturating_add(2) } else { 0 }
+                if length > 0 && name.get(length) == Some(&b'}') {
+                    length.saturating_add(2)
+                } else {
+                    0
+                }
             }
             [b'<' | b'>' | b'&', ..] => 0,
             _ => return false,
@@ -224,7 +229,8 @@ impl<'a> Parser<'a, '_> {
             let end = self.at;
             while heredoc.strips_tabs && self.eat("\t") {}
             let rest = self.rest();
-            let line = rest.get(..memchr::memchr(b'\n', rest).unwrap_or(rest.len())).unwrap_or(rest);
+            let line =
+                rest.get(..memchr::memchr(b'\n', rest).unwrap_or(rest.len())).unwrap_or(rest);
             match line.strip_prefix(delimiter) {
                 Some([] | [b'\r']) => self.advance(line.len().saturating_add(1)),
                 Some([b')', ..]) if self.context.in_substitution => self.advance(delimiter.len()),

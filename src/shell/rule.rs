@@ -55,7 +55,11 @@ impl CommandRule {
         let Some(last) = self.shapes.last() else { return false };
         let has_expansions = script.commands.iter().flat_map(|c| &c.words).any(|w| is_unknown(w));
         let values = if has_expansions { script.values.join(" ") } else { String::new() };
-        let held = if values.is_empty() { Held::default() } else { last.held_in(&values, Held::default()) };
+        let held = if values.is_empty() {
+            Held::default()
+        } else {
+            last.held_in(&values, Held::default())
+        };
         let (in_wrapper, in_command) = self.search(script, held);
         if in_wrapper || in_command.contains(&true) {
             return true;
@@ -80,7 +84,11 @@ impl CommandRule {
         let mut met: Vec<usize> = Vec::new();
         let step = |met: &[usize], wrapper: Option<usize>, words: &[super::Word<'_>]| {
             let before = wrapper.and_then(|index| met.get(index)).copied().unwrap_or(0);
-            let values = if before.saturating_add(1) == self.shapes.len() { values } else { Held::default() };
+            let values = if before.saturating_add(1) == self.shapes.len() {
+                values
+            } else {
+                Held::default()
+            };
             let hit = self.shapes.get(before).is_some_and(|shape| shape.matches(words, values));
             before.saturating_add(usize::from(hit))
         };
@@ -144,13 +152,19 @@ impl Read for CommandRule {
             Ok(shapes) => self.shapes = shapes,
             Err(fault) => {
                 let message = format!("the rule {} {fault}", quote(&self.source.command));
-                let help = "name one program with its options and operands, such as `git reset --hard`";
+                let help =
+                    "name one program with its options and operands, such as `git reset --hard`";
                 let problem = Problem::new("invalid_command_rule", message).help(help);
-                return if is_text { at.report(problem) } else { at.key("command").report(problem) };
+                return if is_text {
+                    at.report(problem)
+                } else {
+                    at.key("command").report(problem)
+                };
             }
         }
         let DetailedCommandRule { must_match, must_not_match, .. } = &self.source;
-        Examples { must_match, must_not_match }.check(&|line| self.matches(&Script::parse(line)), at);
+        Examples { must_match, must_not_match }
+            .check(&|line| self.matches(&Script::parse(line)), at);
     }
 }
 
@@ -158,7 +172,8 @@ impl Script<'_> {
     /// Whether text of the line may run as commands that the parser did not list.
     fn hides_commands(&self) -> bool {
         let outputs = self.commands.iter().flat_map(|command| &command.outputs);
-        let written: Vec<&str> = outputs.take(WRITTEN_SCRIPTS).map(|path| base_name(path)).collect();
+        let written: Vec<&str> =
+            outputs.take(WRITTEN_SCRIPTS).map(|path| base_name(path)).collect();
         let runs_written = |command: &Invocation<'_>| {
             let name = command.program();
             let files = if is_shell(name) || listed("source .", name) { usize::MAX } else { 1 };

@@ -14,7 +14,10 @@ const NO_SUBCOMMAND: &str = "rm cp mv ln cat chmod chown chgrp kill pkill killal
 
 #[derive(Debug)]
 enum Part {
-    Flag { name: String, value: Option<String> },
+    Flag {
+        name: String,
+        value: Option<String>,
+    },
     /// It must be the command's first operand.
     Subcommand(String),
     Operand(String),
@@ -79,7 +82,8 @@ impl Shape {
                     Part::Flag { name: name.to_owned(), value: value.map(str::to_owned) }
                 }
                 Arg::Operand(text) => {
-                    let is_word = text.bytes().all(|b| b.is_ascii_alphabetic() || b"-_:".contains(&b));
+                    let is_word =
+                        text.bytes().all(|b| b.is_ascii_alphabetic() || b"-_:".contains(&b));
                     if std::mem::take(&mut may_be_subcommand) && is_word && !may_be_value {
                         Part::Subcommand(text.to_owned())
                     } else {
@@ -200,9 +204,9 @@ impl Shape {
 /// Whether `arg` is the option `wanted`, whole or cut short. `--all` is not `--all-tags` cut short.
 fn is_spelling(wanted: &str, arg: Arg<'_>) -> bool {
     let Arg::Flag { name, known, .. } = arg else { return false };
-    wanted.strip_prefix(name).is_some_and(|rest| {
-        rest.is_empty() || (!known && name.len() > 1 && !rest.starts_with('-'))
-    })
+    wanted
+        .strip_prefix(name)
+        .is_some_and(|rest| rest.is_empty() || (!known && name.len() > 1 && !rest.starts_with('-')))
 }
 
 fn fits(wanted: &str, operand: &str) -> bool {

@@ -246,7 +246,11 @@ impl<'a> Parser<'a, '_> {
             let mut chars = text.chars().peekable();
             while let Some(next) = chars.next() {
                 let escapes = |c: &char| matches!(c, '$' | '`' | '\\') || (in_quotes && *c == '"');
-                plain.push(if next == '\\' { chars.next_if(escapes).unwrap_or(next) } else { next });
+                plain.push(if next == '\\' {
+                    chars.next_if(escapes).unwrap_or(next)
+                } else {
+                    next
+                });
             }
             text = Cow::Owned(plain);
         }

@@ -62,10 +62,9 @@ pub(super) fn usage(name: &str, words: &[Word<'_>]) -> Option<Usage> {
         "sshpass" => plain("p= f= d=", 0),
         "su" | "runuser" => plain("c|command|session-command= s|shell= g|group= u|user=", 1),
         "script" => active("c|command=", 1),
-        "xargs" => plain(
-            "a|arg-file= d|delimiter= E= I= J= L= n|max-args= P|max-procs= s|max-chars=",
-            0,
-        ),
+        "xargs" => {
+            plain("a|arg-file= d|delimiter= E= I= J= L= n|max-args= P|max-procs= s|max-chars=", 0)
+        }
         "eval" => Usage { runs: Runs::Line, ..plain("", 0) },
         "watch" => Usage { runs: Runs::Line, ..plain("n|interval= x|exec", 0) },
         "ssh" => Usage {

@@ -1,5 +1,6 @@
 //! Builds and tests Curbline. Each task sets up what it lacks.
 
+mod component;
 mod npm;
 mod shell;
 mod wasm;
@@ -47,6 +48,7 @@ fn run(args: &[&str]) -> Result<()> {
 
 fn build() -> Result<()> {
     wasm::build()?;
+    component::build()?;
     bundle()
 }
 

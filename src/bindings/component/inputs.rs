@@ -1,0 +1,173 @@
+//! What the host passes in, as the crate's types. Only JSON text can be wrong here: the component
+//! model has checked the rest.
+
+use serde_json::Value;
+
+use super::convert::{Convert, records};
+use super::wit::{calls, commands, events};
+use crate::canonical::text_excess;
+use crate::input::parse;
+use crate::{
+    Approve, Args, Call, CircuitScope, CloseCircuit, Command, Error, Event, EventFilter, NewTask,
+    Note, OpenCircuit, Progress, RequestReset, Scope, Strategy, ToolResult, Traits,
+};
+
+records! {
+    calls::Scope => Scope { mission, work_package, component }
+    calls::Traits => Traits { read_only, idempotent, polls, ignore_args, shell_arg, server }
+    calls::Strategy => Strategy { label, actions_class, target_files, intended_change, hypothesis }
+    calls::Progress => Progress { made, metric, before, after }
+
+    commands::CircuitScope => CircuitScope { r#type: type_, id, mission }
+    commands::OpenCircuit => OpenCircuit { scope, trigger, severity, reason, now_ms }
+    commands::RequestReset => RequestReset { scope, requested_by, cause, recovery_evidence, now_ms }
+    commands::NewTask => NewTask { agent, now_ms }
+
+    events::EventFilter => EventFilter { mission, work_package, r#type: type_ }
+}
+
+/// None is `null`. `what` names the text in the error.
+pub(super) fn optional_json(text: Option<String>, what: &str) -> Result<Value, Error> {
+    text.map_or(Ok(Value::Null), |text| parse(&text, what))
+}
+
+pub(super) fn call(call: calls::Call) -> Result<Call, Error> {
+    let calls::Call {
+        tool,
+        args,
+        id,
+        turn,
+        now_ms,
+        scope,
+        agent,
+        traits,
+        depends_on,
+        actor,
+        strategy,
+        kind,
+        origin,
+    } = call;
+    Ok(Call {
+        tool,
+        args: args.as_deref().map(Args::from_json).transpose()?.unwrap_or_default(),
+        id,
+        turn,
+        now_ms,
+        scope: scope.convert(),
+        agent,
+        traits: traits.convert(),
+        depends_on,
+        actor,
+        strategy: strategy.convert(),
+        kind: kind.convert(),
+        origin: origin.convert(),
+    })
+}
+
+pub(super) fn result(result: calls::ToolResult) -> Result<ToolResult, Error> {
+    let calls::ToolResult {
+        status,
+        output,
+        error,
+        exit_code,
+        http_status,
+        retry_after_ms,
+        progress,
+        changed_files,
+        reason,
+        tokens,
+        duration_ms,
+    } = result;
+    Ok(ToolResult {
+        status: status.convert(),
+        output: content(output, "`output` field")?,
+        error: content(error, "`error` field")?,
+        exit_code,
+        http_status,
+        retry_after_ms,
+        progress: progress.convert(),
+        changed_files,
+        reason,
+        tokens,
+        duration_ms,
+    })
+}
+
+fn content(content: Option<calls::Content>, what: &str) -> Result<Value, Error> {
+    match content {
+        None => Ok(Value::Null),
+        Some(calls::Content::Text(text)) => Ok(text.into()),
+        // Depth is the tool's doing and no mistake by the host, so the result is still recorded.
+        Some(calls::Content::Json(text)) => parse(&text, what)
+            .or_else(|error| text_excess(&text, usize::MAX).map(|_| text.into()).ok_or(error)),
+    }
+}
+
+pub(super) fn command(command: commands::Command) -> Result<Command, Error> {
+    Ok(match command {
+        commands::Command::OpenCircuit(open) => Command::OpenCircuit(open.convert()),
+        commands::Command::RequestReset(request) => Command::RequestReset(request.convert()),
+        commands::Command::CloseCircuit(close) => Command::CloseCircuit(close_circuit(close)),
+        commands::Command::Approve(answer) => Command::Approve(Box::new(approve(answer)?)),
+        commands::Command::NewTask(task) => Command::NewTask(task.convert()),
+        commands::Command::Note(fields) => Command::Note(note(fields)?),
+    })
+}
+
+fn close_circuit(close: commands::CloseCircuit) -> CloseCircuit {
+    let commands::CloseCircuit { scope, approved_by, gate, cause, recovery_evidence, now_ms } =
+        close;
+    let gate = gate.map(Convert::convert).unwrap_or_default();
+    CloseCircuit { scope: scope.convert(), approved_by, gate, cause, recovery_evidence, now_ms }
+}
+
+fn approve(answer: commands::Approve) -> Result<Approve, Error> {
+    let commands::Approve { call: asked, approved_by, granted, now_ms } = answer;
+    Ok(Approve { call: call(asked)?, approved_by, granted, now_ms })
+}
+
+fn note(note: commands::Note) -> Result<Note, Error> {
+    let commands::Note { event, kind, data, reason, code, severity, scope, now_ms } = note;
+    let data = optional_json(data, "`data` field")?;
+    let severity = severity.map(Convert::convert).unwrap_or_default();
+    Ok(Note { event, kind, data, reason, code, severity, scope: scope.convert(), now_ms })
+}
+
+/// An event in the JSON form over which it was hashed.
+pub(super) fn event(event: events::Event) -> Result<Value, Error> {
+    let events::Event {
+        version,
+        seq,
+        type_,
+        severity,
+        at_ms,
+        mission,
+        work_package,
+        component,
+        agent,
+        tool,
+        call_id,
+        code,
+        reason,
+        data,
+        hash,
+    } = event;
+    let event = Event {
+        version,
+        seq,
+        r#type: type_.into(),
+        severity: severity.convert(),
+        at_ms,
+        mission,
+        work_package,
+        component,
+        agent,
+        tool,
+        call_id,
+        code: code.map(Into::into),
+        reason,
+        data: optional_json(data, "`data` field of an event")?,
+        hash,
+    };
+    Ok(serde_json::to_value(event).unwrap_or_default())
+}

@@ -1,0 +1,67 @@
+//! What the engine answers, as WIT values.
+
+use super::convert::{Convert, records};
+use super::wit::{engine, errors, events, reports, verdicts};
+use crate::{
+    Breaker, Budgets, Circuit, Controlled, Cycle, Error, Event, Failure, Halt, Inspection,
+    InspectionTool, LogFault, LoopReport, Outcome, Problem, RecentError, Recorded, Spend,
+    StopReport, ToolProfile, TraceStep, Verdict, Verification,
+};
+
+records! {
+    Outcome => engine::Outcome { verdict, state, events }
+    Recorded<'_> => engine::Recorded { verdict, state, events, output }
+    Controlled => engine::Controlled { state, events }
+
+    Verdict => verdicts::Verdict {
+        effect, allow, decision, code, reason, advice, severity, allowed_action, failure,
+        loop_: r#loop, stop, trace, would_be,
+    }
+    TraceStep => verdicts::TraceStep { gate, effect, reason }
+    Failure => verdicts::Failure {
+        category, reason, signature, retry_after_ms, outcome_unknown, retry, retries_left, code,
+    }
+    LoopReport => verdicts::LoopReport { period, repeats, turns }
+    Cycle => verdicts::Cycle { period, repeats }
+    StopReport => verdicts::StopReport { outcome, warnings }
+
+    Event => events::Event {
+        version, seq, type_: r#type, severity, at_ms, mission, work_package, component, agent, tool,
+        call_id, code, reason, data, hash,
+    }
+    Verification => events::Verification { ok, verified, anchored, fault }
+    LogFault => events::LogFault { code, index, message }
+
+    Inspection => reports::Inspection {
+        revision, format_version, state_bytes, calls, refusals, events, budgets, circuits, breakers,
+        halts, tools, recent_errors,
+    }
+    Budgets => reports::Budgets { tokens, retries }
+    Spend => reports::Spend { used, limit }
+    Circuit => reports::Circuit {
+        type_: r#type, id, mission, severity, trigger, reason, reset_requested, needs_human_gate,
+    }
+    Breaker => reports::Breaker { name, transport, failures }
+    Halt => reports::Halt { agent, code }
+    ToolProfile => reports::ToolProfile {
+        tool, kind, origin, completed, failed, cancelled, rejected, refused, tokens, timed_calls,
+        total_duration_ms, max_duration_ms, recent_errors,
+    }
+    RecentError => reports::RecentError { tool, category, reason, excerpt, count }
+    InspectionTool => reports::InspectionTool { name, description, input_schema, defer_loading }
+
+    Problem => errors::Problem { code, message, path, help }
+}
+
+impl Convert<verdicts::StopReport> for Box<StopReport> {
+    fn convert(self) -> verdicts::StopReport {
+        (*self).convert()
+    }
+}
+
+impl From<Error> for errors::InputError {
+    fn from(error: Error) -> Self {
+        let problems = error.problems().to_vec().convert();
+        Self { code: error.code().into(), message: error.to_string(), problems }
+    }
+}

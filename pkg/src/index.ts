@@ -2,8 +2,10 @@
 export type * from "../generated/types.js";
 export { CurblineError } from "./core/error.js";
 export { createGuard, type Guard, type GuardOptions } from "./core/guard.js";
+export { type AnyGuard, type AsyncGuard, type OpenGuardOptions, openGuard } from "./core/open-guard.js";
 export { loadPolicy, type Policy, type Signing } from "./core/policy.js";
 export type { InspectionOptions } from "./core/queries.js";
 export { classify, detectAbab, detectCycle, filterEvents, inspect, redact, verifyEvents } from "./core/queries.js";
 export type { Controlled, Outcome, Recorded, State, StopPayload } from "./core/steps.js";
 export { checkStop, control, decide, record } from "./core/steps.js";
+export type { EventRange, Store } from "./core/store.js";

@@ -1,0 +1,234 @@
+// Runs in a directory that several processes share.
+//
+// Node has no file lock that dies with its holder, and a lock file must be broken on a guess:
+// too early loses an update, too late stalls every writer. So there is no lock. A run's folder has
+//
+//   state                       the blob
+//   events.jsonl                the log
+//   head.<count>.<id>.<bytes>   an empty file, named for the latest commit and the log's length
+//
+// A writer stages `<count>.<id>.state` and `<count>.<id>.events`, then renames the head. That
+// rename is the commit, and only one rival can make it, since a head's name never comes back.
+// Whoever next looks at the folder moves the staged files into place, so a writer may die or stall
+// at any point. Doing so twice is harmless: the events go to a fixed offset, and a rename works once.
+
+import { mkdir, mkdtemp, open, readdir, readFile, rename, rm, stat, unlink } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import type { Store } from "curbline";
+import { sameBytes } from "../core/bytes.js";
+import { damaged, invalid, parseEvent, positions } from "./common.js";
+
+export interface FileStoreOptions {
+  /** Flush each commit to the disk, so that it outlives a power cut too. Default: `false`. */
+  fsync?: boolean | undefined;
+}
+
+const STATE = "state";
+const LOG = "events.jsonl";
+const HEAD = /^head\.(\d+)\.(\w+)\.(\d+)$/;
+const STAGED = /^(\d+)\.(\w+)\.(?:state|events)$/;
+/** A listing that races a rename can show no head, or two. */
+const LISTINGS = 32;
+
+interface Head {
+  count: number;
+  id: string;
+  logBytes: number;
+}
+
+/**
+ * A store that keeps each run in a folder of `dir`, as `state` and `events.jsonl`. It is safe
+ * across the processes of one machine, and only their user can read what it creates.
+ */
+export function fileStore(dir: string, options: FileStoreOptions = {}): Store {
+  if (typeof dir !== "string" || dir === "") throw invalid("dir", "the path of a directory");
+  const root = resolve(dir);
+  const folder = async (runId: string) => new RunFolder(root, await nameOf(runId), runId, options.fsync === true);
+  return {
+    async load(runId) {
+      const run = await folder(runId);
+      return (await run.settle()) && run.read(STATE);
+    },
+    async commit(runId, expected, state, events) {
+      const run = await folder(runId);
+      const lines = Buffer.from(events.map((event) => `${JSON.stringify(event)}\n`).join(""));
+      return expected === undefined ? run.create(state, lines) : run.replace(expected, state, lines);
+    },
+    async events(runId, range) {
+      const { start, end } = positions(range);
+      const run = await folder(runId);
+      const head = await run.settle();
+      if (!head) return [];
+      // Bytes past the head belong to a commit that is still being written.
+      const lines = new TextDecoder().decode((await run.read(LOG)).subarray(0, head.logBytes)).split("\n");
+      if (lines.at(-1) === "") lines.pop();
+      return lines.slice(start, end).map((line, index) => parseEvent(runId, line, start + index));
+    },
+  };
+}
+
+/** A plain id is its own name. Any other gets a hash, since file systems fold case and reserve names. */
+async function nameOf(runId: string): Promise<string> {
+  if (/^[a-z0-9][a-z0-9_-]{0,99}$/.test(runId) && !/^(con|prn|aux|nul|com\d|lpt\d)$/.test(runId)) return runId;
+  // Loaded late: it would add milliseconds to the start of every hook process.
+  const { createHash } = await import("node:crypto");
+  const hash = createHash("sha256").update(runId, "utf16le").digest("hex").slice(0, 32);
+  return `${runId.slice(0, 40).replace(/[^\w]/g, "_")}+${hash}`;
+}
+
+class RunFolder {
+  private readonly path: string;
+
+  constructor(
+    private readonly root: string,
+    name: string,
+    private readonly runId: string,
+    private readonly fsync: boolean,
+  ) {
+    this.path = join(root, name);
+  }
+
+  /** The latest commit, once its files are in place. `undefined` when the run has no folder. */
+  async settle(): Promise<Head | undefined> {
+    for (let listing = 0; listing < LISTINGS; listing++) {
+      const names = await unlessMissing(readdir(this.path));
+      if (!names) return undefined;
+      const heads = names.flatMap((name) => parseHead(name) ?? []);
+      const head = heads[0];
+      if (!head || heads.length > 1) continue;
+      await this.finish(head);
+      await this.sweep(names, head);
+      const log = await unlessMissing(stat(this.at(LOG)));
+      if (!log) throw this.damaged(`${LOG} is missing`);
+      if (log.size === head.logBytes) return head;
+      if (await unlessMissing(stat(this.at(headName(head))))) {
+        throw this.damaged(`${LOG} holds ${log.size} bytes, and ${head.logBytes} were written`);
+      }
+      // A rival has committed since. This head was the latest a moment ago, which is all that any reader knows.
+      return head;
+    }
+    throw this.damaged("its folder does not hold exactly one `head` file");
+  }
+
+  async read(name: string): Promise<Uint8Array> {
+    const bytes = await unlessMissing(readFile(this.at(name)));
+    if (!bytes) throw this.damaged(`${name} is missing`);
+    return new Uint8Array(bytes);
+  }
+
+  /** The folder appears whole or not at all, so one that lacks a file is damaged and never new. */
+  async create(state: Uint8Array, lines: Uint8Array): Promise<boolean> {
+    await mkdir(this.root, { recursive: true, mode: 0o700 });
+    const draft = await mkdtemp(join(this.root, ".new-"));
+    try {
+      await this.write(join(draft, STATE), "wx", state);
+      await this.write(join(draft, LOG), "wx", lines);
+      await this.write(
+        join(draft, headName({ count: 1, id: newId(), logBytes: lines.length })),
+        "wx",
+        new Uint8Array(),
+      );
+      await this.flushFolder(draft);
+      await rename(draft, this.path);
+    } catch (error) {
+      await rm(draft, { recursive: true, force: true });
+      if (await unlessMissing(stat(this.path))) return false;
+      throw error;
+    }
+    await this.flushFolder(this.root);
+    return true;
+  }
+
+  async replace(expected: Uint8Array, state: Uint8Array, lines: Uint8Array): Promise<boolean> {
+    const head = await this.settle();
+    if (!head || !sameBytes(await this.read(STATE), expected)) return false;
+    const next = { count: head.count + 1, id: newId(), logBytes: head.logBytes + lines.length };
+    const [stagedState, stagedEvents] = [this.staged(next, "state"), this.staged(next, "events")];
+    try {
+      await this.write(stagedEvents, "wx", lines);
+      await this.write(stagedState, "wx", state);
+      await this.flushFolder(this.path);
+      await rename(this.at(headName(head)), this.at(headName(next)));
+    } catch (error) {
+      await Promise.all([unlessMissing(unlink(stagedState)), unlessMissing(unlink(stagedEvents))]);
+      if (isMissing(error)) return false;
+      throw error;
+    }
+    await this.flushFolder(this.path);
+    await this.finish(next);
+    return true;
+  }
+
+  /** Moves a commit's staged files into place. They are gone when someone else has done so. */
+  private async finish(head: Head): Promise<void> {
+    const lines = await unlessMissing(readFile(this.staged(head, "events")));
+    if (!lines) return;
+    await unlessMissing(this.write(this.at(LOG), "r+", lines, head.logBytes - lines.length));
+    await unlessMissing(rename(this.staged(head, "state"), this.at(STATE)));
+    await this.flushFolder(this.path);
+    await unlessMissing(unlink(this.staged(head, "events")));
+  }
+
+  /** Removes what was staged for a commit that a rival has won, by a writer that may be dead. */
+  private async sweep(names: string[], head: Head): Promise<void> {
+    for (const name of names) {
+      const [, count, id] = STAGED.exec(name) ?? [];
+      if (Number(count) <= head.count && id !== head.id) await unlessMissing(unlink(this.at(name)));
+    }
+  }
+
+  private async write(path: string, flags: "wx" | "r+", bytes: Uint8Array, offset = 0): Promise<void> {
+    const file = await open(path, flags, 0o600);
+    try {
+      for (let done = 0; done < bytes.length; ) {
+        done += (await file.write(bytes, done, bytes.length - done, offset + done)).bytesWritten;
+      }
+      if (this.fsync) await file.sync();
+    } finally {
+      await file.close();
+    }
+  }
+
+  private async flushFolder(path: string): Promise<void> {
+    // Windows cannot flush a directory.
+    if (!this.fsync || process.platform === "win32") return;
+    const folder = await open(path, "r");
+    await folder.sync().finally(() => folder.close());
+  }
+
+  private at(name: string): string {
+    return join(this.path, name);
+  }
+
+  private staged(head: Head, part: "state" | "events"): string {
+    return this.at(`${head.count}.${head.id}.${part}`);
+  }
+
+  private damaged(what: string): Error {
+    return damaged(this.runId, `${what} (${this.path})`);
+  }
+}
+
+function newId(): string {
+  return `${process.pid}_${Math.random().toString(36).slice(2)}`;
+}
+
+function headName({ count, id, logBytes }: Head): string {
+  return `head.${count}.${id}.${logBytes}`;
+}
+
+function parseHead(name: string): Head | undefined {
+  const [, count, id, logBytes] = HEAD.exec(name) ?? [];
+  return id === undefined ? undefined : { count: Number(count), id, logBytes: Number(logBytes) };
+}
+
+function isMissing(error: unknown): boolean {
+  return (error as NodeJS.ErrnoException).code === "ENOENT";
+}
+
+function unlessMissing<T>(work: Promise<T>): Promise<T | undefined> {
+  return work.catch((error) => {
+    if (isMissing(error)) return undefined;
+    throw error;
+  });
+}

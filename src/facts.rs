@@ -12,7 +12,7 @@ use crate::canonical;
 use crate::failure::Diagnosis;
 use crate::hash::{self, Digest};
 use crate::policy::Settings;
-use crate::result::ToolResult;
+use crate::result::{Status, ToolResult};
 use crate::shell::Script;
 
 /// A call's traits, from the policy first and the runtime second.
@@ -47,6 +47,10 @@ pub(crate) struct Facts<'a> {
     /// The call's turn, or one that its agent has not used. Equal numbers mean one model turn;
     /// they may skip and may go back.
     pub(crate) turn: u64,
+    /// The turns that the run has had, of all agents, this one included. It never goes back.
+    pub(crate) tick: u64,
+    /// Equal for the calls of one turn of one agent, so that shared counters count them once.
+    pub(crate) strike: u32,
     digest: OnceCell<Digest>,
     script: OnceCell<Option<Script<'a>>>,
 }
@@ -55,12 +59,28 @@ impl<'a> Facts<'a> {
     pub(crate) fn new(settings: &'a Settings, call: &'a Call, turn: u64) -> Self {
         let sources = settings.tools.matching(&call.tool).into_iter().chain(&call.traits);
         let traits = sources.fold(KnownTraits::default(), KnownTraits::or);
-        Self { call, settings, traits, turn, digest: OnceCell::new(), script: OnceCell::new() }
+        let (digest, script) = (OnceCell::new(), OnceCell::new());
+        Self { call, settings, traits, turn, tick: 0, strike: 0, digest, script }
     }
 
     pub(crate) fn scope(&self) -> &'a Scope {
         static NONE: Scope = Scope::NONE;
         self.call.scope.as_ref().unwrap_or(&NONE)
+    }
+
+    pub(crate) fn agent(&self) -> u64 {
+        agent_key(self.call.agent.as_deref())
+    }
+
+    pub(crate) fn tool(&self) -> u64 {
+        hash::quick(&self.call.tool)
+    }
+
+    /// Equal for deliveries of one attempt: the same id, call and turn, in one mission.
+    pub(crate) fn attempt(&self) -> Option<u64> {
+        let id = self.call.id.as_deref().filter(|id| !id.is_empty())?;
+        let key = hash::mix(hash::mix(self.identity() ^ self.agent(), id), self.scope().mission());
+        Some(self.call.turn.map_or(key, |turn| hash::mix(key, turn.to_le_bytes())))
     }
 
     pub(crate) fn now_ms(&self) -> Option<u64> {
@@ -112,6 +132,10 @@ impl<'a> Facts<'a> {
     }
 }
 
+pub(crate) fn agent_key(agent: Option<&str>) -> u64 {
+    agent.map_or(0, hash::quick)
+}
+
 /// A result, with all that follows from it.
 pub(crate) struct Seen<'a> {
     pub(crate) result: &'a ToolResult,
@@ -126,6 +150,12 @@ pub(crate) struct Seen<'a> {
 }
 
 impl Seen<'_> {
+    /// The status as the engine sees it: whether a call failed is the classifier's to say.
+    pub(crate) fn status(&self) -> Status {
+        let ran = if self.diagnosis.is_some() { Status::Failed } else { Status::Completed };
+        self.result.status.filter(|_| self.result.was_aborted()).unwrap_or(ran)
+    }
+
     /// Whether the call ran to its end and did not fail.
     pub(crate) fn succeeded(&self) -> bool {
         self.diagnosis.is_none() && !self.wants_input && !self.result.was_aborted()

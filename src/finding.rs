@@ -85,6 +85,12 @@ impl Findings {
         self.trace.push(TraceStep { gate, effect, reason });
     }
 
+    /// Puts a stricter finding in the place of the last gate's refusal.
+    pub(crate) fn escalate(&mut self, finding: Finding) {
+        self.trace.pop();
+        self.add(self.gate, finding);
+    }
+
     pub(crate) fn strictest(&self) -> &Finding {
         &self.strictest
     }

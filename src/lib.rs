@@ -14,23 +14,29 @@
 )]
 
 mod args;
+mod audit;
 mod bindings;
 mod call;
 mod canonical;
 mod command;
+mod endpoint;
 mod engine;
 mod error;
-mod event;
 mod facts;
 mod failure;
 mod finding;
+mod gates;
 mod hash;
 mod input;
 mod inspection;
+mod ladder;
 mod limits;
 mod loops;
+mod output;
 mod policy;
+mod profile;
 mod result;
+mod retries;
 mod shell;
 mod state;
 mod stop;
@@ -46,20 +52,18 @@ mod conformance;
 pub mod schema;
 
 pub use args::Args;
+pub use audit::{Event, EventFilter, LogFault, Verification, filter_events, verify_events};
 pub use call::{Call, Scope, Strategy, ToolKind, ToolOrigin, Traits};
 pub use command::{
     Approve, CircuitScope, CloseCircuit, CloseGate, Command, NewTask, Note, OpenCircuit,
     RequestReset, ScopeType,
 };
-pub use engine::{
-    Controlled, Outcome, Recorded, check_stop, classify, control, decide, inspect, record,
-};
+pub use engine::{Controlled, Outcome, Recorded, check_stop, classify, control, decide, record};
 pub use error::{Error, Problem};
-pub use event::{Event, EventFilter, LogFault, Verification, filter_events, verify_events};
 pub use failure::{Category, Failure};
 pub use inspection::{
     Breaker, Budgets, Circuit, Exposure, Halt, Inspection, InspectionTool, RecentError, Spend,
-    ToolProfile, inspection_tools, run_inspection_tool,
+    ToolProfile, inspect, inspection_tools, run_inspection_tool,
 };
 pub use loops::{Cycle, LoopReport, detect_abab, detect_cycle};
 pub use policy::{Policy, Signing};

@@ -25,3 +25,8 @@ pub(crate) const EVIDENCE_BYTES: usize = 64 * KIB;
 pub(crate) const STATE_BYTES: usize = 120 * KIB;
 /// The largest integer that JavaScript holds exactly.
 pub(crate) const SAFE_INTEGER: u64 = (1 << 53) - 1;
+
+/// A count as it is reported: never more than every host can hold.
+pub(crate) fn safe(count: u64) -> u64 {
+    count.min(SAFE_INTEGER)
+}

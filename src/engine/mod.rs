@@ -1,7 +1,24 @@
-//! PLACEHOLDER: the signatures are the contract.
+//! The operations: each opens the state, asks the rules, and writes the state back.
 
-use crate::finding::Findings;
-use crate::*;
+mod attempt;
+mod check_stop;
+mod classify;
+mod control;
+mod decide;
+mod record;
+mod run;
+mod validate;
+
+use std::borrow::Cow;
+
+pub use check_stop::check_stop;
+pub use classify::classify;
+pub use control::control;
+pub use decide::decide;
+pub use record::record;
+
+use crate::audit::Event;
+use crate::verdict::Verdict;
 
 /// A verdict, with the state to store and the events to append.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,7 +43,7 @@ pub struct Recorded<'a> {
     /// Append them to the run's log.
     pub events: Vec<Event>,
     /// The result's output and error, redacted and clipped. Borrowed when it is the result's own text.
-    pub output: std::borrow::Cow<'a, str>,
+    pub output: Cow<'a, str>,
 }
 
 /// What [`control`] returns.
@@ -37,52 +54,4 @@ pub struct Controlled {
     pub state: Vec<u8>,
     /// Append them to the run's log.
     pub events: Vec<Event>,
-}
-
-/// Decides.
-pub fn decide(_policy: &Policy, _state: Option<&[u8]>, _call: &Call) -> Result<Outcome, Error> {
-    Ok(Outcome { verdict: Findings::new("").into_verdict(false), state: vec![1], events: vec![] })
-}
-
-/// Records.
-pub fn record<'a>(
-    _policy: &Policy,
-    _state: Option<&[u8]>,
-    _call: &Call,
-    result: &'a ToolResult,
-) -> Result<Recorded<'a>, Error> {
-    Ok(Recorded {
-        verdict: Findings::new("").into_verdict(false),
-        state: vec![1],
-        events: vec![],
-        output: failure::result_text(result),
-    })
-}
-
-/// Checks.
-pub fn check_stop(
-    policy: &Policy,
-    state: Option<&[u8]>,
-    _payload: &StopPayload,
-) -> Result<Outcome, Error> {
-    decide(policy, state, &Call::default())
-}
-
-/// Controls.
-pub fn control(
-    _policy: &Policy,
-    _state: Option<&[u8]>,
-    _command: &Command,
-) -> Result<Controlled, Error> {
-    Ok(Controlled { state: vec![1], events: vec![] })
-}
-
-/// Inspects.
-pub fn inspect(_policy: &Policy, _state: Option<&[u8]>) -> Result<Inspection, Error> {
-    Err(Problem::new("state_inconsistent", "").into())
-}
-
-/// Classifies.
-pub fn classify(_result: &ToolResult, _call: Option<&Call>) -> Result<Option<Failure>, Error> {
-    Ok(None)
 }

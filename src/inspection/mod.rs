@@ -1,58 +1,51 @@
-//! PLACEHOLDER: the signatures are the contract.
+//! Looking into a state.
 
 mod report;
+mod tools;
 
-use serde::Serialize;
-use serde_json::Value;
+pub use report::{Breaker, Budgets, Circuit, Halt, Inspection, RecentError, Spend, ToolProfile};
+pub use tools::{Exposure, InspectionTool, inspection_tools, run_inspection_tool};
 
-pub use report::*;
-
-use crate::error::{Error, Problem};
-use crate::input::words;
+use crate::error::Error;
+use crate::gates;
+use crate::limits::safe;
 use crate::policy::Policy;
+use crate::state::{FORMAT_VERSION, State};
 
-words! {
-    /// How the model sees the inspection tools.
-    pub enum Exposure {
-        /// Offered, and marked so that a provider may load them on demand.
-        Deferred = "deferred",
-        /// Sent with every request.
-        Always = "always",
-        /// Not offered.
-        Hidden = "hidden",
-    }
-}
-
-/// A tool definition to offer to the model. [`run_inspection_tool`] is its handler.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct InspectionTool {
-    /// The tool's name.
-    pub name: &'static str,
-    /// What it tells, for the model.
-    pub description: &'static str,
-    /// The JSON Schema of its arguments.
-    pub input_schema: Value,
-    /// A provider that can load definitions on demand should do so.
-    pub defer_loading: bool,
-}
-
-/// The inspection tools under an exposure.
-pub fn inspection_tools(_exposure: Exposure) -> Vec<InspectionTool> {
-    Vec::new()
-}
-
-/// Answers a call to an inspection tool, as JSON text for the model.
+/// Reports a state's budgets, circuits, tools and recent errors. A signed state can be inspected
+/// without its key; its signature is then not checked.
+///
+/// ```
+/// let report = curbline::inspect(&curbline::Policy::default(), None)?;
+/// assert_eq!((report.revision, report.calls), (0, 0));
+/// # Ok::<(), curbline::Error>(())
+/// ```
 ///
 /// # Errors
-/// `unknown_tool`, `state_inconsistent`, or what is wrong with `args`.
-pub fn run_inspection_tool(
-    _policy: &Policy,
-    _state: Option<&[u8]>,
-    _name: &str,
-    _args: Value,
-) -> Result<String, Error> {
-    Err(Problem::new("unknown_tool", "").into())
+/// `state_inconsistent`.
+pub fn inspect(policy: &Policy, state: Option<&[u8]>) -> Result<Inspection, Error> {
+    let settings = &policy.settings;
+    let state_bytes = state.map_or(0, |blob| blob.len() as u32);
+    let state = State::view(policy, state)?;
+    Ok(Inspection {
+        revision: safe(state.revision),
+        format_version: FORMAT_VERSION.into(),
+        state_bytes,
+        calls: safe(state.profile.calls),
+        refusals: safe(state.profile.refusals),
+        events: safe(state.chain.count),
+        gates: gates::names(settings),
+        budgets: Budgets {
+            tokens: Spend::new(state.profile.tokens, settings.budget.tokens.0.map(u64::from)),
+            retries: Spend::new(
+                state.retries.used().into(),
+                settings.retries.per_run.0.map(u64::from),
+            ),
+        },
+        circuits: state.circuits.report(),
+        breakers: state.breakers.report(&settings.breaker),
+        halts: state.halts.report(),
+        tools: state.profile.report(&settings.budget),
+        recent_errors: state.profile.recent_errors(None),
+    })
 }

@@ -25,6 +25,9 @@ pub struct Inspection {
     pub refusals: u64,
     /// The events in the log.
     pub events: u64,
+    /// The gates that the policy has on, in the order of the chain. One with nothing to check
+    /// (`circuit` while none is open) stays out of a trace.
+    pub gates: Vec<&'static str>,
     /// What is spent, and what is left.
     pub budgets: Budgets,
     /// The open circuits, by priority.
@@ -60,6 +63,12 @@ pub struct Spend {
     /// Absent when there is no limit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub limit: Option<u64>,
+}
+
+impl Spend {
+    pub(crate) fn new(used: u64, limit: Option<u64>) -> Self {
+        Self { used: crate::limits::safe(used), limit }
+    }
 }
 
 /// An open circuit.

@@ -24,6 +24,20 @@ pub use cycle::{Cycle, detect_abab, detect_cycle};
 pub(crate) use settings::LoopSettings;
 pub(crate) use watch::{Refused, Watch};
 
+/// Every code with which a loop can halt, so that a stored halt can be given its own again.
+pub(crate) const CODES: [&str; 10] = [
+    "oscillation_abab",
+    "repeated_cycle",
+    "repeated_call",
+    "repeated_error",
+    "unchanged_outcome",
+    "nothing_new",
+    "poll_budget_spent",
+    "repeated_miss",
+    "repeated_in_turn",
+    "refusals_ignored",
+];
+
 /// What repeats in a loop.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

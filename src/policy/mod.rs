@@ -57,11 +57,13 @@ impl Policy {
     ///
     /// # Errors
     /// Every unknown key, wrong value, bad pattern and failed example, each with its path.
-    pub fn from_value(value: Value) -> Result<Self, Error> {
+    pub fn from_value(mut value: Value) -> Result<Self, Error> {
         if let Some(excess) = canonical::value_excess(&value, POLICY_BYTES) {
             canonical::discard(value);
             return Err(too_large(excess));
         }
+        // Editors find the JSON Schema by this key.
+        value.as_object_mut().map(|keys| keys.remove("$schema"));
         // A bad preset is reported below, with the other problems.
         let preset = value.get("preset").and_then(|name| input::read(name.clone(), "").ok());
         let mut settings = Settings::from_preset(preset.unwrap_or_default());

@@ -113,6 +113,12 @@ impl<T: Pack, const CAP: usize> Window<T, CAP> {
         Some(entry)
     }
 
+    pub(crate) fn update(&mut self, change: impl Fn(T) -> T) {
+        let mut changed = Vec::with_capacity(self.0.capacity());
+        self.iter().for_each(|entry| change(entry).pack(&mut changed));
+        self.0 = changed;
+    }
+
     pub(crate) fn retain(&mut self, keep: impl Fn(&T) -> bool) {
         if self.iter().all(|entry| keep(&entry)) {
             return;

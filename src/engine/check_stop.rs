@@ -1,0 +1,53 @@
+//! At the end: is "done" believable?
+
+use super::Outcome;
+use super::run::{Run, inconsistent};
+use crate::audit::Event;
+use crate::call::Scope;
+use crate::error::Error;
+use crate::finding::Findings;
+use crate::policy::{Mode, Policy};
+use crate::stop::StopPayload;
+use crate::verdict::Effect;
+
+/// Judges a claim of "done" against the policy and against what the engine has seen.
+///
+/// ```
+/// use curbline::{Call, Policy, ToolResult, check_stop, record};
+/// use serde_json::json;
+///
+/// let policy = Policy::from_json(r#"{"stop": {"checks": ["pytest"]}}"#)?;
+/// let edit = Call::new("write_file", json!({"path": "app.py"}));
+/// let state = record(&policy, None, &edit, &ToolResult::completed("written"))?.state;
+/// assert!(!check_stop(&policy, Some(&state), &json!({}).into())?.verdict.allow);
+/// # Ok::<(), curbline::Error>(())
+/// ```
+///
+/// # Errors
+/// A payload that is no object. A damaged state is a verdict: `halt`.
+pub fn check_stop(
+    policy: &Policy,
+    state: Option<&[u8]>,
+    payload: &StopPayload,
+) -> Result<Outcome, Error> {
+    let mut run = match Run::open(policy, state) {
+        Ok(run) => run,
+        Err(damage) => return Ok(inconsistent(policy, state, damage, None)),
+    };
+    let mut findings = Findings::new("nothing speaks against the claim");
+    let report = run.state.evidence.judge(&policy.settings.stop, payload, &mut findings)?;
+    let found = findings.strictest();
+    let kind = if found.effect >= Effect::Refuse { "stop_refused" } else { "stop_accepted" };
+    let event =
+        Event::new(kind, found.severity).within(&Scope::NONE).because(found.code, &found.reason);
+    let shadow = (policy.settings.mode == Mode::Shadow).then_some(true);
+    run.log(
+        event
+            .with("outcome", report.outcome)
+            .with("effect", found.effect.as_str())
+            .with("shadow", shadow),
+    );
+    let mut outcome = run.finish(findings);
+    outcome.verdict.stop = Some(Box::new(report));
+    Ok(outcome)
+}

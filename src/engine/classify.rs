@@ -1,0 +1,36 @@
+//! A failure's class, with no state and no policy.
+
+use super::validate;
+use crate::call::Call;
+use crate::error::Error;
+use crate::facts::Facts;
+use crate::failure::{self, Failure};
+use crate::output::readable;
+use crate::policy::{FromPreset, Preset, Settings};
+use crate::result::ToolResult;
+use crate::text::redact;
+
+/// Classifies a result as the default policy would. `None` means that it is no failure. With the
+/// call, exit codes that are answers (`grep` finding nothing) can be told from failures.
+///
+/// ```
+/// use curbline::{Category, ToolResult, classify};
+///
+/// let failure = classify(&ToolResult::failed("Permission denied"), None)?.unwrap();
+/// assert_eq!(failure.category, Category::TerminalNoRetry);
+/// # Ok::<(), curbline::Error>(())
+/// ```
+///
+/// # Errors
+/// A number out of range.
+pub fn classify(result: &ToolResult, call: Option<&Call>) -> Result<Option<Failure>, Error> {
+    validate::result(result)?;
+    if result.was_aborted() || failure::wants_input(result) {
+        return Ok(None);
+    }
+    let (settings, nameless) = (Settings::from_preset(Preset::Default), Call::default());
+    let facts = Facts::new(&settings, call.unwrap_or(&nameless), 0);
+    let text = failure::result_text(result);
+    Ok(failure::diagnose(&facts, result, &redact(&readable(&text)))
+        .map(|diagnosis| diagnosis.to_failure()))
+}

@@ -1,0 +1,45 @@
+//! The checks that types alone cannot make, so that Rust and WIT callers meet them too.
+
+use crate::call::Call;
+use crate::error::{Error, Problem};
+use crate::limits::SAFE_INTEGER;
+use crate::result::ToolResult;
+
+pub(super) fn time(ms: Option<f64>, path: &str) -> Result<(), Error> {
+    if ms.is_none_or(|ms| (0.0..=SAFE_INTEGER as f64).contains(&ms)) {
+        return Ok(());
+    }
+    Err(Problem::new("out_of_range", "milliseconds must be a finite number from 0").at(path).into())
+}
+
+pub(super) fn not_blank(text: &str, path: &str) -> Result<(), Error> {
+    if text.trim().is_empty() {
+        Err(Problem::new("missing_field", "this must not be blank").at(path).into())
+    } else {
+        Ok(())
+    }
+}
+
+fn count(count: Option<u64>, path: &str) -> Result<(), Error> {
+    match count.filter(|count| *count > SAFE_INTEGER) {
+        None => Ok(()),
+        Some(count) => Err(Problem::new(
+            "out_of_range",
+            format!("`{count}` is above the limit of {SAFE_INTEGER}"),
+        )
+        .at(path)
+        .into()),
+    }
+}
+
+pub(super) fn call(call: &Call) -> Result<(), Error> {
+    not_blank(&call.tool, "call.tool")?;
+    count(call.turn, "call.turn")?;
+    time(call.now_ms, "call.nowMs")
+}
+
+pub(super) fn result(result: &ToolResult) -> Result<(), Error> {
+    count(result.tokens, "result.tokens")?;
+    time(result.retry_after_ms, "result.retryAfterMs")?;
+    time(result.duration_ms, "result.durationMs")
+}

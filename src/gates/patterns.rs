@@ -1,0 +1,94 @@
+//! Arguments that match a refuse pattern.
+//!
+//! Matching only the joined arguments would let `^` and `$` miss all but the first and the last,
+//! and matching only single ones would miss `["rm", "-rf"]`. So both are tried.
+
+use serde_json::Value;
+
+use super::Gate;
+use crate::facts::Facts;
+use crate::finding::Finding;
+use crate::input::{At, Read, shape};
+use crate::policy::{Examples, Pattern};
+use crate::state::State;
+use crate::text::{excerpt, quote};
+use crate::verdict::Effect;
+
+shape! {
+    /// A refuse pattern with advice or examples.
+    #[derive(Debug, Default)]
+    pub(crate) struct DetailedPattern {
+        /// The regular expression.
+        pattern: Pattern,
+        /// For the model: what to do instead.
+        advice: Option<String>,
+        /// Texts that it must match, checked at load.
+        must_match: Vec<String>,
+        /// Texts that it must not match, checked at load.
+        must_not_match: Vec<String>,
+    }
+    required "pattern"
+}
+
+#[cfg(feature = "schema")]
+#[derive(schemars::JsonSchema)]
+#[schemars(untagged, rename = "PatternRule")]
+#[expect(dead_code, reason = "it only describes the two spellings")]
+enum Spelling {
+    Text(String),
+    Detailed(DetailedPattern),
+}
+
+/// A regular expression, alone or with advice and examples.
+#[derive(Debug, Default)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(with = "Spelling"))]
+pub(crate) struct PatternRule(DetailedPattern);
+
+impl Read for PatternRule {
+    fn read(&mut self, value: Value, at: &At<'_>) {
+        let rule = &mut self.0;
+        if !value.is_object() {
+            return rule.pattern.read(value, at);
+        }
+        rule.read(value, at);
+        if rule.pattern.is_compiled() {
+            let examples =
+                Examples { must_match: &rule.must_match, must_not_match: &rule.must_not_match };
+            examples.check(&|text| rule.pattern.is_match(text), at);
+        }
+    }
+}
+
+pub(super) const GATE: Gate =
+    Gate { name: "refuse_patterns", is_on: |settings| !settings.refuse_patterns.is_empty(), check };
+
+fn check(facts: &Facts<'_>, _: &State) -> Option<Finding> {
+    let args = &facts.call.args;
+    let mut texts = Vec::new();
+    args.any_string(|text| {
+        texts.push(text);
+        false
+    });
+    let joined = (texts.len() > 1).then(|| texts.join(" "));
+    texts.extend(joined.as_deref());
+    // A key can be data too, as in a map from paths to contents.
+    args.any_key(|key| {
+        texts.push(key);
+        false
+    });
+    let mut rules = facts.settings.refuse_patterns.iter().map(|rule| &rule.0);
+    let Some(rule) = rules.find(|rule| texts.iter().any(|text| rule.pattern.is_match(text))) else {
+        return Some(Finding::pass("no pattern matches"));
+    };
+    let pattern = quote(rule.pattern.as_str());
+    let instead = rule
+        .advice
+        .as_deref()
+        .unwrap_or("Do not rephrase it: reach the goal another way, or tell the user.");
+    let refusal =
+        Finding::new(Effect::Refuse, "pattern_refused", format!("an argument matches {pattern}"));
+    Some(refusal.advice(format!(
+        "The policy forbids arguments that match {pattern}. {}",
+        excerpt(instead, 1000)
+    )))
+}

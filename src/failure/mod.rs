@@ -1,13 +1,32 @@
-//! PLACEHOLDER: the signatures and the public types are the contract.
+//! The classifier: whether a result is a failure, and what can be done about it.
+//!
+//! Searching the text for "timeout" calls a failing test transient, and trusting the status alone
+//! retries a spent quota for ever. So evidence is weighed by its kind: the policy's rules first,
+//! then what the host and the server said in fields, and prose only where those say too little.
+
+mod cause;
+mod fields;
+mod lines;
+mod phrases;
+mod render;
+mod rules;
+#[cfg(test)]
+mod tests;
+mod wait;
 
 use std::borrow::Cow;
 
 use serde::Serialize;
 
+use cause::{Cause, Clue};
+use fields::Fields;
+pub(crate) use render::{result_text, wants_input};
+pub(crate) use rules::FailureSettings;
+
 use crate::facts::Facts;
-use crate::input::{shape, words};
-use crate::policy::{FromPreset, Preset};
+use crate::input::words;
 use crate::result::{Status, ToolResult};
+use crate::text;
 
 words! {
     /// What can be done about a failure.
@@ -65,6 +84,14 @@ pub(crate) struct Diagnosis {
 }
 
 impl Diagnosis {
+    /// Advice that was written for another category would mislead.
+    fn recategorise(&mut self, category: Category) {
+        if category != self.category {
+            self.category = category;
+            self.advice = cause::general_advice(category).into();
+        }
+    }
+
     pub(crate) fn to_failure(&self) -> Failure {
         Failure {
             category: self.category,
@@ -82,43 +109,144 @@ impl Diagnosis {
     }
 }
 
-shape! {
-    /// How failures are classified.
-    #[derive(Debug)]
-    pub(crate) struct FailureSettings {
-        /// The category of a `reason` that the engine does not know.
-        pub(crate) unknown_reason: Category,
-    }
-}
-
-impl FromPreset for FailureSettings {
-    fn from_preset(_: Preset) -> Self {
-        Self { unknown_reason: Category::ContractRepairRequired }
-    }
-}
-
-/// The result's output and error as one text for the model, not yet redacted. Borrowed when the
-/// result is a plain text output or a plain text error alone.
-pub(crate) fn result_text(result: &ToolResult) -> Cow<'_, str> {
-    Cow::Borrowed(result.output.as_str().or(result.error.as_str()).unwrap_or(""))
-}
-
-/// Whether the result asks the client for more input (MCP's `input_required`).
-pub(crate) fn wants_input(result: &ToolResult) -> bool {
-    result.output.get("resultType").is_some_and(|kind| kind == "input_required")
-}
-
 /// `None` when the result is no failure. `text` is the redacted [`result_text`]. The policy's
 /// rules are in `facts.settings.failures`. Without a call, `facts` is that of a nameless one.
-pub(crate) fn diagnose(_facts: &Facts<'_>, result: &ToolResult, text: &str) -> Option<Diagnosis> {
-    let failed =
-        result.status == Some(Status::Failed) || result.exit_code.is_some_and(|code| code != 0);
-    failed.then(|| Diagnosis {
-        category: Category::ContractRepairRequired,
-        reason: "tool_error".into(),
-        signature: crate::text::fingerprint(text),
-        retry_after_ms: None,
-        outcome_unknown: false,
-        advice: "".into(),
+pub(crate) fn diagnose(facts: &Facts<'_>, result: &ToolResult, text: &str) -> Option<Diagnosis> {
+    if result.was_aborted() || wants_input(result) {
+        return None;
+    }
+    let settings = &*facts.settings.failures;
+    let mut fields = Fields::declared(result, text);
+    let failed = has_failed(facts, result, &fields, text);
+    if !failed && !settings.reads_any_result() {
+        return None;
+    }
+    fields.search(result, facts.now_ms());
+    let rule = settings.rule_for(&facts.call.tool, &fields, text, failed);
+    if rule.map_or(!failed, |rule| rule.ignores()) {
+        return None;
+    }
+
+    let retry_after_ms = fields.retry_after_ms.or_else(|| wait::in_prose(text, facts.now_ms()));
+    let given = result.reason.as_deref().map(str::trim).filter(|reason| !reason.is_empty());
+    let stated = given.and_then(phrases::in_name);
+    let coded = weigh_fields(stated, &fields).or_else(|| exit_clue(facts, fields.exit_code?));
+    let cause = weigh_prose(coded, lines::clue(text), &fields, text, retry_after_ms);
+    let mut diagnosis = Diagnosis {
+        category: cause.category(),
+        reason: cause.reason().into(),
+        signature: text::signature(text),
+        retry_after_ms,
+        outcome_unknown: cause.may_have_run() && !facts.is_read_only(),
+        advice: cause.advice().into(),
+    };
+    if let Some(reason) = given.filter(|_| coded.is_none()) {
+        diagnosis.recategorise(settings.unknown_reason);
+        diagnosis.reason = own_reason(reason).into();
+    }
+    if let Some(rule) = rule {
+        rule.apply(&mut diagnosis);
+    }
+    Some(diagnosis)
+}
+
+/// A known status outranks any guess from content.
+fn has_failed(facts: &Facts<'_>, result: &ToolResult, fields: &Fields, text: &str) -> bool {
+    if fields.flagged || result.http_status.is_some_and(|status| status >= 400) {
+        return true;
+    }
+    if let Some(code) = fields.exit_code.filter(|code| *code != 0) {
+        let answers = facts.script().is_some_and(|script| script.exit_is_answer(code));
+        return !answers || result.reason.is_some() || lines::shell_complains(text);
+    }
+    if let Some(status) = result.status {
+        return status == Status::Failed;
+    }
+    // Beside a clean exit, a text in `error` is what the process wrote to stderr.
+    fields.exit_code.is_none()
+        && (render::has_error(result)
+            || result.reason.as_deref().and_then(phrases::in_name).is_some()
+            || result.http_status.is_none()
+                && (fields::reports_failure(&result.output)
+                    || result.output.is_string() && lines::plainly_an_error(text)))
+}
+
+/// What the host's reason, the error's codes and the HTTP status say together.
+fn weigh_fields(stated: Option<Clue>, fields: &Fields) -> Option<Clue> {
+    let named = fields.named.filter(|clue| clue.is_firm());
+    let status = fields.http_status.and_then(Clue::of_http_status);
+    if stated.is_some_and(|clue| clue.cause() != Cause::ToolError) {
+        return stated;
+    }
+    match (named, status) {
+        (Some(named), Some(status)) if !named.cause().is_about_limits() => {
+            Some(if severity(status) > severity(named) { status } else { named })
+        }
+        _ => named.or(status).or(stated),
+    }
+}
+
+fn severity(clue: Clue) -> u8 {
+    match clue.cause().category() {
+        Category::ContractRepairRequired => 0,
+        Category::TransientRetryable => 1,
+        Category::TerminalNoRetry => 2,
+    }
+}
+
+/// The few exit codes that mean the same everywhere, or for a program that the call ran.
+fn exit_clue(facts: &Facts<'_>, code: i64) -> Option<Clue> {
+    let ran = |program: &str| {
+        let commands = facts.script().map(|script| script.commands()).unwrap_or_default();
+        commands.iter().any(|command| command.program() == program)
+    };
+    Some(match code {
+        126 => Clue::Permission,
+        127 => Clue::NoCommand,
+        124 if ran("timeout") => Clue::Timeout,
+        28 if ran("curl") => Clue::Timeout,
+        6 | 7 if ran("curl") => Clue::Unreached,
+        52 | 56 if ran("curl") => Clue::Dropped,
+        _ => return None,
     })
+}
+
+/// Prose decides where no code does. Beside a code it can only tell one limit from another,
+/// because servers send 400, 403 and 429 both for "slow down" and for "pay up".
+fn weigh_prose(
+    coded: Option<Clue>,
+    prose: Option<Clue>,
+    fields: &Fields,
+    text: &str,
+    retry_after_ms: Option<u64>,
+) -> Cause {
+    const SHORT_WAIT_MS: u64 = 5 * 60 * 1000;
+    let told = prose.max(fields.named).map(Clue::cause);
+    let forbidden = fields.http_status == Some(403);
+    let cause = match (coded.map(Clue::cause), told) {
+        (Some(Cause::RateLimited | Cause::InvalidArguments), Some(Cause::Quota)) => Cause::Quota,
+        (Some(Cause::Permission), Some(told)) if forbidden && told.is_about_limits() => told,
+        (Some(Cause::Permission), _) if forbidden && retry_after_ms.is_some() => Cause::RateLimited,
+        (Some(cause), _) | (None, Some(cause)) => cause,
+        (None, None) if retry_after_ms.is_some() => Cause::RateLimited,
+        (None, None) if fields.exit_code == Some(2) && text.trim().is_empty() => Cause::Usage,
+        (None, None) => Cause::ToolError,
+    };
+    // Some providers call a rate limit a quota. One that is back in minutes is not spent.
+    let named_quota = coded.max(fields.named) == Some(Clue::Quota);
+    let brief = retry_after_ms.is_some_and(|wait| wait <= SHORT_WAIT_MS);
+    if cause == Cause::Quota && brief && !named_quota { Cause::RateLimited } else { cause }
+}
+
+/// A reason of the host's own as a short snake_case name, with no secret in it.
+fn own_reason(reason: &str) -> String {
+    let redacted = text::redact(text::head(reason, 1024)).replace(text::MASK, " ");
+    let mut name = String::new();
+    for word in redacted.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
+    {
+        name.push_str(word);
+        name.push('_');
+    }
+    let name = text::head(&name, 48).trim_end_matches('_');
+    if name.is_empty() { "unknown".to_owned() } else { name.to_ascii_lowercase() }
 }

@@ -1,0 +1,190 @@
+//! Picks the lines of an output that speak about the failure itself.
+//!
+//! A traceback quotes source code, and a test run prints whatever its tests provoke. A word there
+//! says nothing of why the call failed. Only the two ends are read, so the work is bounded.
+
+use super::cause::Clue;
+use super::phrases::{self, is_exception};
+use crate::text::lexicon::listed;
+use crate::text::scan::{Scan, decimal, is_blank, is_digit, is_letter, is_name, is_word};
+
+/// Bytes read at each end.
+const END: usize = 2048;
+/// Bytes read of a line.
+const LINE: usize = 600;
+/// An output with no more statements than this is all error message.
+const SHORT: usize = 6;
+
+/// The lines at the two ends of `text`.
+pub(super) fn ends(text: &str) -> impl Iterator<Item = &[u8]> {
+    let text = text.as_bytes().trim_ascii();
+    let (head, rest) = text.cut(if text.len() > 2 * END { END } else { text.len() });
+    let tail = rest.tail(END);
+    // The tail's first line has lost its margin, by which code is told.
+    let tail = memchr::memchr(b'\n', tail).map_or(&[][..], |at| tail.cut(at).1);
+    [head, tail]
+        .into_iter()
+        .flat_map(|end| end.split(|&byte| byte == b'\n'))
+        .map(<[u8]>::trim_ascii_end)
+        .filter(|line| !line.is_empty())
+}
+
+/// The weightiest clue in the lines that tell.
+pub(super) fn clue(text: &str) -> Option<Clue> {
+    let mut statements: Vec<&[u8]> = Vec::new();
+    let (mut in_causes, mut in_traceback) = (false, false);
+    for line in ends(text) {
+        if reports_tests(line) {
+            return Some(Clue::Quoting);
+        }
+        let (indent, words) = line.span(is_blank);
+        if indent.is_empty() {
+            in_causes = words == b"Caused by:";
+        }
+        if words.starts_with(b"Traceback (most") {
+            // What the program printed before, or an exception that it handled, is not why it died.
+            if !statements.last().is_some_and(|line| line.starts_with(b"The above exception")) {
+                statements.clear();
+            }
+            in_traceback = true;
+        } else if if indent.is_empty() {
+            !quotes_source(words)
+        } else {
+            in_causes || names_cause(words)
+        } {
+            statements.push(words);
+        }
+    }
+    let all = statements.len() <= SHORT;
+    let last = statements.len().saturating_sub(1);
+    let telling = statements.iter().enumerate().filter(|(at, line)| {
+        all || (*at == last && !in_traceback)
+            || (*at < 2 || last.saturating_sub(*at) < 12) && sounds_like_error(line)
+    });
+    telling.filter_map(|(_, line)| phrases::in_prose(line.head(LINE))).max()
+}
+
+/// The summary or a verdict line of a test runner.
+fn reports_tests(line: &[u8]) -> bool {
+    let line = line.span(|byte| byte == b'=' || is_blank(byte)).1;
+    let (count, rest) = line.span(is_digit);
+    let starts = |marks: &[&str]| marks.iter().any(|mark| line.starts_with(mark.as_bytes()));
+    if count.is_empty() {
+        starts(&[
+            "FAILED ",
+            "FAIL:",
+            "FAIL ",
+            "FAIL\t",
+            "--- FAIL",
+            "not ok ",
+            "test result:",
+            "Tests:",
+            "Tests run:",
+            "short test summary",
+        ])
+    } else {
+        rest.after(b" ").map(|rest| rest.span(is_letter)).is_some_and(|(word, rest)| {
+            listed!(word, "failed failing passed examples")
+                && (rest.is_empty() || rest.starts_with(b",") || rest.starts_with(b" in "))
+        })
+    }
+}
+
+/// A line of a listing, a diff or a search, or a compiler's remark on one.
+fn quotes_source(line: &[u8]) -> bool {
+    let (number, rest) = line.span(is_digit);
+    let (path, place) = line.span(|byte| byte > b' ' && byte != b':' && byte != b'(');
+    line.after(b">+|$#").is_some()
+        || !number.is_empty()
+            && (rest.starts_with(b" |") || rest.starts_with(b"\t") || rest.starts_with(b":  "))
+        || path.has(|&byte| byte == b'.')
+            && path.tail(1).has(u8::is_ascii_lowercase)
+            && place.after(b":(").is_some_and(|place| {
+                place.span(is_digit).1.after(b":,").is_some() && place.after_shape(b"9").is_some()
+            })
+}
+
+/// An indented line that is part of a printed error object.
+fn names_cause(line: &[u8]) -> bool {
+    let (key, rest) = line.span(|byte| byte == b'"' || byte == b'[').1.span(is_word);
+    rest.span(|byte| byte == b'"' || byte == b']').1.starts_with(b":")
+        && listed!(key, "cause code type status statuscode message error reason")
+}
+
+fn sounds_like_error(line: &[u8]) -> bool {
+    line.head(120).split(|&byte| !is_word(byte)).take(8).any(|word| {
+        is_exception(word)
+            || listed!(
+                word,
+                "error err fatal failed caused cause code message usage curl http unable cannot"
+            )
+    })
+}
+
+/// The number in a text that starts "Exit code 2", as some hosts report a process's end.
+pub(super) fn exit_code(text: &str) -> Option<i64> {
+    let text = text.as_bytes();
+    let rest = text.after_word("Error: ").unwrap_or(text).after_word("exit code")?;
+    let (digits, rest) = rest.after(b":").unwrap_or(rest).after(b" ")?.span(is_digit);
+    let alone = !digits.is_empty() && matches!(rest, [] | [b'\r' | b'\n', ..]);
+    i64::try_from(decimal(digits)).ok().filter(|_| alone)
+}
+
+/// Whether the shell itself failed, as when the `cd` before a `grep` does.
+pub(super) fn shell_complains(text: &str) -> bool {
+    ends(text).take(2).any(|line| {
+        let (path, rest) = line.span(|byte| is_word(byte) || byte == b'/');
+        rest.starts_with(b": ") && listed!(path.span_back(is_word).1, "bash sh zsh dash cd")
+    })
+}
+
+/// Whether a text of unknown status is an error message, and not a file or a log with one in it.
+pub(super) fn plainly_an_error(text: &str) -> bool {
+    let Some(first) = ends(text).next() else {
+        return false;
+    };
+    if first.starts_with(b"Traceback (most recent call last):")
+        || first.starts_with(b"<tool_use_error>")
+    {
+        return true;
+    }
+    let (name, rest) = first.head(LINE).span(|byte| is_name(byte) || byte == b'.');
+    let word = name.span_back(is_word).1;
+    let headed = match rest {
+        [b':', ..] => is_exception(word) || listed!(name, "error fatal") || shell_complains(text),
+        [b' ', next @ ..] if word == b"Error" => {
+            listed!(next.span(is_letter).0, "executing calling invoking running while code")
+        }
+        _ => first.starts_with(b"MCP error -"),
+    };
+    if headed {
+        // A log whose first entry is an error goes on with more entries.
+        let mut statements = ends(text).skip(1).filter(|line| line.after(b" \t").is_none());
+        let is_entry = |line: &[u8]| listed!(line.span(is_letter).0, "info debug warn warning");
+        return !statements.by_ref().take(SHORT).any(is_entry) && statements.next().is_none();
+    }
+    text.len() <= 200 && ends(text).nth(1).is_none() && is_bare_error(first)
+}
+
+/// One line that is a failure's phrase, ends in one after a colon, or starts with its status or errno.
+fn is_bare_error(line: &[u8]) -> bool {
+    let fails = |clue: Option<Clue>| {
+        clue.is_some_and(|clue| {
+            clue > Clue::Shape && clue < Clue::Quoting && clue != Clue::BriefLimit
+        })
+    };
+    let errno = |word: &[u8]| {
+        word.starts_with(b"E") && !word.has(u8::is_ascii_lowercase) && fails(phrases::whole(word))
+    };
+    let status = line
+        .after_word("HTTP")
+        .map_or(line, |rest| rest.span(|byte| !is_blank(byte)).1.span(is_blank).1);
+    !quotes_source(line)
+        && (fails(phrases::whole(line.span_back(|byte| byte != b':').1)) && line.contains(&b' ')
+            || line.split(|&byte| !is_word(byte)).take(2).any(errno)
+            || status.after_shape(b"999 ").is_some_and(|rest| {
+                fails(phrases::whole(rest))
+                    || rest == b"Not Found"
+                    || rest == b"Internal Server Error"
+            }))
+}

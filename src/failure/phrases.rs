@@ -1,0 +1,337 @@
+//! The words and phrases that give a cause away, matched whole.
+//!
+//! One list serves prose, error codes and exception names, since case and the joints between
+//! words are ignored: `rate-limit` finds "rate limit", `RateLimitError` and `RATE_LIMIT_EXCEEDED`.
+
+use super::cause::Clue;
+use crate::text::lexicon::{code, count, extend, first_entry, listed};
+use crate::text::scan::{Scan, among, decimal, is_alnum, is_digit, is_name};
+
+const PHRASES: &[(Clue, &str)] = &[
+    (Clue::Internal, "internal-error"),
+    (Clue::Later, "try-again-later retry-later transient temporary-failure"),
+    (Clue::TimeoutWord, "timeout"),
+    (
+        Clue::Bug,
+        "tool-error type-error name-error key-error attribute-error reference-error syntax-error \
+         import-error module-not-found module-not-found-error is-not-defined must-be cannot-find \
+         unknown-column no-such-column no-such-table undefined",
+    ),
+    (
+        Clue::Format,
+        "format-error json-decode-error invalid-json malformed-json not-valid-json invalid-format \
+         does-not-match-format end-of-json-input",
+    ),
+    (Clue::Range, "range-error index-error out-of-range out-of-bounds erange"),
+    (Clue::Shape, "shape-mismatch mismatch-in-shape schema-mismatch incompatible-shapes"),
+    (
+        Clue::Dropped,
+        "econnreset econnaborted epipe enetreset connection-reset connection-aborted \
+         connection-closed connection-lost lost-connection connection-error connection-failed \
+         connection-terminated closed-the-connection socket-hang-up socket-error broken-pipe \
+         fetch-failed failed-to-fetch network-error err-network other-side-closed und-err-socket \
+         remote-disconnected server-disconnected remote-protocol-error transport-closed \
+         empty-reply-from-server premature-close gone-away",
+    ),
+    (Clue::ServerError, "server-error bad-gateway"),
+    (
+        Clue::Unavailable,
+        "service-unavailable temporarily-unavailable overloaded-error is-overloaded server-is-busy \
+         eagain ebusy resource-busy database-is-locked sqlite-busy deadlock-detected \
+         too-many-connections could-not-get-lock",
+    ),
+    (
+        Clue::Timeout,
+        "timed-out etimedout esockettimedout timeout-error timeout-exception timeout-expired \
+         timeout-exceeded deadline-exceeded read-timeout gateway-timeout request-timeout \
+         request-timed-out command-timed-out operation-timed-out due-to-timeout",
+    ),
+    (
+        Clue::Unreached,
+        "econnrefused enotfound eai-again ehostunreach enetunreach enetdown connection-refused \
+         connect-error connect-exception failed-to-connect could-not-connect couldnt-connect \
+         unable-to-connect cannot-connect cant-connect could-not-resolve-host no-such-host \
+         unknown-host-exception name-resolution service-not-known network-is-unreachable \
+         no-route-to-host new-connection-error",
+    ),
+    (Clue::ConnectTimeout, "connect-timeout"),
+    (
+        Clue::InvalidArguments,
+        "invalid-argument invalid-arguments invalid-params invalid-parameter invalid-parameters \
+         invalid-input invalid-value invalid-request validation-error validation-errors \
+         validation-exception zod-error bad-request unprocessable-entity missing-required \
+         unexpected-keyword-argument required-positional-argument required-positional-arguments \
+         context-length-exceeded einval",
+    ),
+    (
+        Clue::Usage,
+        "usage-error unknown-option unrecognized-option invalid-option illegal-option unknown-flag \
+         unrecognized-arguments unexpected-argument missing-operand missing-argument \
+         requires-an-argument no-such-option",
+    ),
+    (
+        Clue::NotFound,
+        "enoent no-such-file file-not-found file-not-found-error file-does-not-exist \
+         resource-not-found no-such-key no-such-bucket",
+    ),
+    (
+        Clue::NoCommand,
+        "command-not-found method-not-found unknown-tool no-such-tool tool-not-found",
+    ),
+    (
+        Clue::Permission,
+        "eacces eperm erofs permission-denied permission-error access-denied access-is-denied \
+         operation-not-permitted insufficient-permissions insufficient-privileges \
+         insufficient-scope not-authorized read-only-file-system forbidden",
+    ),
+    (
+        Clue::Authentication,
+        "authentication-failure authentication-failed authentication-error authentication-required \
+         auth-failed auth-error unauthorized unauthenticated not-authenticated invalid-api-key \
+         incorrect-api-key invalid-credentials bad-credentials invalid-auth invalid-grant \
+         token-expired expired-token token-has-expired",
+    ),
+    (
+        Clue::RateLimited,
+        "rate-limit rate-limits rate-limited rate-limit-exceeded rate-exceeded too-many-requests \
+         throttled throttling resource-exhausted abuse-detection",
+    ),
+    (
+        Clue::Quota,
+        "insufficient-quota quota-exhausted quota-exceeded exceeded-your-current-quota \
+         exceeded-your-quota out-of-quota monthly-quota monthly-limit monthly-allowance \
+         monthly-usage monthly-spend billing-period billing-cycle billing-hard-limit billing-error \
+         spending-limit usage-limit usage-limits credit-balance out-of-credits \
+         insufficient-credits payment-required edquot",
+    ),
+    (
+        Clue::BriefLimit,
+        "requests-per-minute tokens-per-minute queries-per-minute requests-per-second",
+    ),
+    (Clue::Challenge, "challenge-failure"),
+    (Clue::StopGate, "stop-gate-failure"),
+    (Clue::Invariant, "invariant-violation"),
+    (Clue::Policy, "policy-violation content-policy blocked-by-policy denied-by-policy"),
+    (
+        Clue::Quoting,
+        "assertion-error assertion-failed err-assertion string-to-replace no-replacement \
+         old-str old-string anchor-not-found exact-match-for-edit",
+    ),
+];
+
+/// Too common in prose to count there, but plain as a whole code, type or reason.
+const NAMES: &[(Clue, &str)] = &[
+    (Clue::Timeout, "timeout"),
+    (Clue::ServerError, "internal api-error-internal"),
+    (Clue::Unavailable, "unavailable overloaded busy transient"),
+    (Clue::NotFound, "not-found not-found-error not-found-exception"),
+    (Clue::Unsupported, "unsupported unimplemented not-implemented"),
+];
+
+/// The most words in a phrase.
+const LONGEST: usize = 4;
+
+/// Each phrase's code with its list's position in the low byte, sorted.
+#[expect(
+    clippy::indexing_slicing,
+    clippy::arithmetic_side_effects,
+    reason = "evaluated by the compiler"
+)]
+const fn index<const N: usize>(lists: &[(Clue, &str)]) -> [u64; N] {
+    let (mut entries, mut filled, mut list) = ([0; N], 0, 0);
+    while list < lists.len() {
+        let mut rest = lists[list].1.as_bytes();
+        while !rest.is_empty() {
+            let (phrase, next) = first_entry(rest);
+            let (entry, mut at) = ((code(phrase) << 8) | list as u64, filled);
+            while at > 0 && entries[at - 1] > entry {
+                entries[at] = entries[at - 1];
+                at -= 1;
+            }
+            entries[at] = entry;
+            (rest, filled) = (next, filled + 1);
+        }
+        list += 1;
+    }
+    entries
+}
+
+const fn total(mut lists: &[(Clue, &str)]) -> usize {
+    let mut total = 0_usize;
+    while let [(_, list), rest @ ..] = lists {
+        (total, lists) = (total.saturating_add(count(list)), rest);
+    }
+    total
+}
+
+/// The lists' clues without their text, which then stays out of the binary.
+#[expect(
+    clippy::indexing_slicing,
+    clippy::arithmetic_side_effects,
+    reason = "evaluated by the compiler"
+)]
+const fn clues<const N: usize>(lists: &[(Clue, &str)]) -> [Clue; N] {
+    let (mut clues, mut list) = ([Clue::Bug; N], 0);
+    while list < N {
+        clues[list] = lists[list].0;
+        list += 1;
+    }
+    clues
+}
+
+struct Table(&'static [u64], &'static [Clue]);
+
+static PHRASE_TABLE: Table =
+    Table(&index::<{ total(PHRASES) }>(PHRASES), &clues::<{ PHRASES.len() }>(PHRASES));
+static NAME_TABLE: Table =
+    Table(&index::<{ total(NAMES) }>(NAMES), &clues::<{ NAMES.len() }>(NAMES));
+
+impl Table {
+    fn get(&self, code: u64) -> Option<Clue> {
+        let entry = self.0.get(self.0.partition_point(|entry| *entry < code << 8))?;
+        self.1.get(usize::from(*entry as u8)).copied().filter(|_| entry & !0xff == code << 8)
+    }
+}
+
+/// Reads words in order, and keeps the weightiest phrase among them.
+#[derive(Default)]
+struct Reader {
+    /// The codes of the phrases that end with the last word, or 0.
+    open: [u64; LONGEST],
+    best: Option<Clue>,
+}
+
+impl Reader {
+    fn word(&mut self, word: &[u8]) {
+        let mut earlier = Some(0);
+        for slot in &mut self.open {
+            let phrase = earlier.map_or(0, |earlier| extend(earlier, word));
+            earlier = Some(std::mem::replace(slot, phrase)).filter(|code| *code != 0);
+            if phrase != 0 {
+                self.best = self.best.max(PHRASE_TABLE.get(phrase));
+            }
+        }
+    }
+
+    fn end_phrase(&mut self) {
+        self.open = [0; LONGEST];
+    }
+}
+
+/// The clue in a text that is exactly one phrase.
+pub(super) fn whole(text: &[u8]) -> Option<Clue> {
+    PHRASE_TABLE.get(code(text.head(64)))
+}
+
+/// The clue in a code, a type's name or a reason.
+pub(super) fn in_name(name: &str) -> Option<Clue> {
+    in_identifier(name.as_bytes().head(256))
+}
+
+fn in_identifier(name: &[u8]) -> Option<Clue> {
+    if let Some(clue) = NAME_TABLE.get(code(name)) {
+        return Some(clue);
+    }
+    let mut reader = Reader { best: whole(name), ..Reader::default() };
+    let mut rest = name;
+    while !rest.is_empty() {
+        let (gap, from) = rest.span(|byte| !is_alnum(byte));
+        if !gap.iter().all(|&byte| byte <= b' ' || is_name(byte)) {
+            reader.end_phrase();
+        }
+        let (capitals, after) = from.span(|byte| byte.is_ascii_uppercase());
+        let lower = after.span(|byte| byte.is_ascii_lowercase() || is_digit(byte)).0;
+        let length = match capitals.len() {
+            // In `APITimeout`, the last capital starts the next word.
+            count @ 2.. if lower.head(1).has(u8::is_ascii_lowercase) => count.saturating_sub(1),
+            count => count.saturating_add(lower.len()),
+        };
+        let word;
+        (word, rest) = from.cut(length);
+        if !word.is_empty() {
+            reader.word(word);
+        }
+    }
+    // In a name, the word is no argument that happens to be mentioned.
+    reader.best.map(|clue| if clue == Clue::TimeoutWord { Clue::Timeout } else { clue })
+}
+
+/// Whether `word` is the name of an exception: `TimeoutError`, `IOException`.
+pub(super) fn is_exception(word: &[u8]) -> bool {
+    word.first().is_some_and(u8::is_ascii_uppercase)
+        && (word.ends_with(b"Error") || word.ends_with(b"Exception"))
+}
+
+/// The clue in one line of prose. Paths, flags, quoted names and code in backticks say nothing:
+/// "unknown option `--timeout`" is no timeout.
+pub(super) fn in_prose(line: &[u8]) -> Option<Clue> {
+    let mut reader = Reader::default();
+    let (mut rest, mut previous, mut in_code): (_, &[u8], _) = (line, &[], false);
+    while !rest.is_empty() {
+        let (gap, from) = rest.span(|byte| !is_name(byte));
+        let word;
+        (word, rest) = from.span(is_name);
+        for _ in gap.iter().filter(|&&byte| byte == b'`') {
+            in_code = !in_code;
+        }
+        // Old tools open a quotation with a backtick and close it with an apostrophe.
+        in_code &= !gap.starts_with(b"'") || gap.len() == 1;
+        if !matches!(gap, b" " | b"'" | b"\xe2\x80\x99") {
+            reader.end_phrase();
+        }
+        let quoted = gap.before(b"\"'").is_some() && rest.after(b"\"'\\").is_some();
+        let labelled = || listed!(previous, "code type status reason name error message errno");
+        let attached = gap.ends_with(b"/")
+            || word.starts_with(b"-")
+            || rest.after(b"/=(").is_some()
+            || rest.after(b".").is_some_and(<[u8]>::continues_word);
+        let clue = if in_code {
+            None
+        } else if word.after(b"-").unwrap_or(word).first().is_some_and(u8::is_ascii_digit) {
+            reader.end_phrase();
+            in_number(previous, gap, word, rest)
+        } else if quoted {
+            in_identifier(word).filter(|_| {
+                labelled() && !rest.span(|byte| among(byte, b"\"'\\")).1.starts_with(b":")
+            })
+        } else if is_exception(word) || word.starts_with(b"ERR_") || word.starts_with(b"UND_ERR_") {
+            reader.end_phrase();
+            in_identifier(word)
+        } else if attached {
+            reader.end_phrase();
+            None
+        } else {
+            reader.word(word);
+            (previous.is_empty() && rest.starts_with(b":") && listed!(word, "usage"))
+                .then_some(Clue::Usage)
+        };
+        reader.best = reader.best.max(clue);
+        // The `1.1` of `HTTP/1.1 503` does not part the status from its label.
+        if word.len() > 1 {
+            previous = word;
+        }
+    }
+    reader.best
+}
+
+/// An HTTP status or a JSON-RPC code, where the words around a number say that it is one.
+fn in_number(previous: &[u8], gap: &[u8], word: &[u8], rest: &[u8]) -> Option<Clue> {
+    if let Some(code) =
+        word.strip_prefix(b"-").filter(|code| code.after_shape(b"99999") == Some(&[]))
+    {
+        return Clue::of_rpc_code(decimal(code));
+    }
+    word.after_shape(b"999").filter(|more| {
+        more.is_empty() && rest.after(b".,:").unwrap_or(rest).after_shape(b"9").is_none()
+    })?;
+    let next = rest.span(|byte| among(byte, b" :-(")).1.span(is_alnum).0;
+    let labelled = listed!(previous, "http status code statuscode httperror responded")
+        || (previous.is_empty() || listed!(previous, "error returned got received with response"))
+            && (next.is_empty()
+                || next.head(1).has(u8::is_ascii_uppercase)
+                || listed!(next, "status error from"))
+        || rest.after_word(" Not Found").is_some()
+        || rest.after_word(" Client Error").is_some();
+    let plain_gap = gap.iter().all(|&byte| among(byte, b" :=(\"'\\["));
+    Clue::of_http_status(u16::try_from(decimal(word)).ok().filter(|_| labelled && plain_gap)?)
+}

@@ -68,6 +68,9 @@ pub use inspection::{
 pub use loops::{Cycle, LoopReport, detect_abab, detect_cycle};
 pub use policy::{Policy, Signing};
 pub use result::{Progress, ProgressMade, Status, ToolResult};
-pub use stop::{StopPayload, StopReport};
+pub use stop::{
+    FailedApproach, StopDiagnostic, StopOutcome, StopPayload, StopReport, StopSource,
+    StuckDeclaration,
+};
 pub use text::redact;
 pub use verdict::{AllowedAction, Decision, Effect, Severity, TraceStep, Verdict};

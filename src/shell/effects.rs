@@ -34,3 +34,14 @@ pub(super) fn written_operands<'w>(words: &'w [Word<'w>], paths: &mut Vec<&'w st
         _ => {}
     }
 }
+
+impl super::Invocation<'_> {
+    /// Whether it writes files that cannot be named from the line. `written` is what it does name.
+    pub(crate) fn writes_unnamed_files(&self, written: &[&str]) -> bool {
+        const FROM_ELSEWHERE: &str =
+            "apply am checkout switch merge rebase pull cherry-pick revert stash";
+        written.iter().any(|path| path.contains('*') || super::is_unknown(super::base_name(path)))
+            || self.program() == "patch"
+            || (self.program() == "git" && listed(FROM_ELSEWHERE, self.subcommand()))
+    }
+}

@@ -124,7 +124,7 @@ impl<'a> Parser<'a, '_> {
         self.shared.diverted |= is_exec;
     }
 
-    fn shell(&mut self, words: Vec<Word<'a>>, input: &Stream<'a>) {
+    fn shell(&mut self, mut words: Vec<Word<'a>>, input: &Stream<'a>) {
         let (options, letters, start) = shell_options(&words, self.fresh());
         let operand = words.get(start).cloned();
         let context = |parser: &Self| Context {
@@ -142,7 +142,9 @@ impl<'a> Parser<'a, '_> {
             }
             Some(file) if !letters.contains('s') => {
                 self.script_file(Some(&file), input, options);
-                self.push(words);
+                self.shared.script.tainted = true;
+                let mut script = words.split_off(start);
+                self.inside(words, &mut |parser| parser.push(std::mem::take(&mut script)));
             }
             _ if words.iter().any(|word| word == "--version") => self.push(words),
             _ => self.inside(words, &mut |parser| parser.run_stream(input, context(parser))),

@@ -26,6 +26,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 pub(crate) use options::listed;
+pub(crate) use programs::unversioned;
 pub(crate) use rule::CommandRule;
 
 use parser::Parser;
@@ -88,11 +89,15 @@ impl Invocation<'_> {
         self.outputs.is_empty() && read_only::is_read_only(&self.words)
     }
 
+    /// Its first operand, such as `commit` in `git -C app commit`.
+    pub(crate) fn subcommand(&self) -> &str {
+        programs::subcommand(&self.words).0
+    }
+
     /// The paths that it is known to write, as it spells them.
     pub(crate) fn written_paths(&self) -> Vec<&str> {
         let mut paths: Vec<&str> = self.outputs.iter().map(AsRef::as_ref).collect();
         effects::written_operands(&self.words, &mut paths);
-        paths.retain(|path| !path.is_empty() && !is_unknown(path));
         paths
     }
 }
@@ -132,14 +137,21 @@ impl<'a> Script<'a> {
         &self.commands
     }
 
-    /// Whether [`Self::commands`] is all that the line does.
-    pub(crate) fn is_fully_known(&self) -> bool {
-        !(self.broken || self.opaque || self.tainted)
+    /// The line as it was given.
+    pub(crate) fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// Whether [`Self::commands`] is all that the line runs.
+    pub(crate) fn is_fully_parsed(&self) -> bool {
+        !(self.broken || self.opaque)
     }
 
     /// Whether every command is known to change nothing.
     pub(crate) fn is_read_only(&self) -> bool {
-        self.is_fully_known() && self.commands.iter().all(Invocation::is_read_only)
+        self.is_fully_parsed()
+            && !self.tainted
+            && self.commands.iter().all(Invocation::is_read_only)
     }
 
     /// The paths that the line is known to write: redirections, `sed -i`, `tee`, `cp`, `mv`, ...

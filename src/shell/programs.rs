@@ -75,7 +75,7 @@ pub(super) fn subcommand<'w>(words: &'w [Word<'w>]) -> (&'w str, Args<'w>) {
 }
 
 /// `python3.12` as `python`, and likewise `pip3`.
-pub(super) fn unversioned(program: &str) -> &str {
+pub(crate) fn unversioned(program: &str) -> &str {
     match program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
         name @ ("python" | "pip" | "pypy") => name,
         _ => program,

@@ -4,7 +4,6 @@ use serde_json::Value;
 
 use super::programs::{subcommand, unversioned};
 use super::shape::{Held, Shape};
-use super::wrappers::is_shell;
 use super::{Invocation, Script, base_name, is_unknown, listed};
 use crate::error::Problem;
 use crate::input::{At, Read, shape};
@@ -176,7 +175,7 @@ impl Script<'_> {
             outputs.take(WRITTEN_SCRIPTS).map(|path| base_name(path)).collect();
         let runs_written = |command: &Invocation<'_>| {
             let name = command.program();
-            let files = if is_shell(name) || listed("source .", name) { usize::MAX } else { 1 };
+            let files = if listed("source .", name) { 2 } else { 1 };
             command.words.iter().take(files).any(|word| written.contains(&base_name(word)))
         };
         self.broken

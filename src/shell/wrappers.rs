@@ -94,7 +94,7 @@ pub(super) fn usage(name: &str, words: &[Word<'_>]) -> Option<Usage> {
         _ if matches!(unversioned(name), "python" | "pypy" | "py")
             && words.iter().skip(1).take_while(|word| word.starts_with('-')).any(|w| w == "-m") =>
         {
-            plain("W= X=", 0)
+            active("W= X=", 0)
         }
         _ => return None,
     })

@@ -1,17 +1,43 @@
-//! PLACEHOLDER: the signatures are the contract.
+//! Whether a claim of "done" is believable.
+//!
+//! A model's word is not evidence, but the engine has seen every call. So a claim is read
+//! ([`contract`]), compared with what was recorded ([`evidence`]) and judged ([`judge`]). An agent
+//! that cannot finish always has an honest way out, and one that only repeats itself is ended.
 
-use serde::{Deserialize, Serialize};
+mod audit;
+mod checks;
+pub(crate) mod contract;
+mod evidence;
+mod judge;
+mod memory;
+mod paths;
+mod references;
+mod report;
+#[cfg(test)]
+mod tests;
+pub(crate) mod trailer;
+
 use serde_json::Value;
 
+pub(crate) use checks::is_check;
+pub(crate) use evidence::Evidence;
+pub use report::{
+    FailedApproach, StopDiagnostic, StopOutcome, StopReport, StopSource, StuckDeclaration,
+};
+
+use crate::canonical::{self, Excess};
 use crate::error::Error;
-use crate::facts::{Facts, Seen};
-use crate::finding::Findings;
-use crate::input::shape;
+use crate::input::{Limit, shape};
+use crate::limits::STOP_BYTES;
 use crate::policy::{FromPreset, Preset};
+use crate::shell::CommandRule;
 
 /// A claim of "done": any JSON object. One past the size or depth limit gets a refusal.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct StopPayload(Value);
+pub struct StopPayload {
+    value: Value,
+    excess: Option<Excess>,
+}
 
 impl StopPayload {
     /// Reads JSON text.
@@ -19,69 +45,74 @@ impl StopPayload {
     /// # Errors
     /// `invalid_json`.
     pub fn from_json(text: &str) -> Result<Self, Error> {
-        crate::input::parse(text, "stop payload").map(Self)
+        match canonical::text_excess(text, STOP_BYTES) {
+            None => crate::input::parse(text, "stop payload").map(Self::from),
+            excess => Ok(Self { value: Value::Null, excess }),
+        }
     }
 }
 
 impl From<Value> for StopPayload {
     fn from(value: Value) -> Self {
-        Self(value)
+        let excess = canonical::value_excess(&value, STOP_BYTES);
+        if excess.is_some() {
+            canonical::discard(value);
+            return Self { value: Value::Null, excess };
+        }
+        Self { value, excess }
     }
-}
-
-/// A claim of "done", as it was read and judged.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct StopReport {
-    /// `completed`, `stuck`, `unverified`, or the kind of failure.
-    pub outcome: &'static str,
-    /// What was ignored or could not be checked.
-    pub warnings: Vec<String>,
 }
 
 shape! {
     /// What a claim of "done" must show.
     #[derive(Debug)]
     pub(crate) struct StopSettings {
-        /// One of these must have passed since the last change.
-        pub(crate) checks: Vec<String>,
+        /// Commands or tool names. One of them must have passed since the last change.
+        pub(crate) checks: Vec<CommandRule>,
+        /// Refuses a claim whose files, tests or evidence contradict the recorded calls.
+        pub(crate) verify_claims: bool,
+        /// Refuses a `requirement_audit` that is malformed or has an item that fails.
+        pub(crate) audit_requirements: bool,
+        /// The requirements that a `requirement_audit` must cover. They outrank the claim's own.
+        pub(crate) required_ids: Vec<String>,
+        /// The categories that `challenge_coverage` must cover.
+        pub(crate) challenges: Vec<String>,
+        /// Each of `challenges` also needs a reference that a recorded call bears out.
+        pub(crate) require_challenge_evidence: bool,
+        /// Refuses a claim that has no stop fields in the payload or under `stop_fields`.
+        pub(crate) require_structured: bool,
+        /// Looks for stop fields in a trailer of `last_assistant_message`.
+        pub(crate) message_fallback: bool,
+        /// After this many refusals with nothing changed, the run ends as `unverified`.
+        pub(crate) max_refusals: Limit,
     }
 }
 
 impl FromPreset for StopSettings {
-    fn from_preset(_: Preset) -> Self {
-        Self { checks: Vec::new() }
+    fn from_preset(preset: Preset) -> Self {
+        let (on, strict) = (preset != Preset::None, preset == Preset::Strict);
+        let challenges = "null_inputs boundary_values error_handling graveyard_regression";
+        Self {
+            checks: Vec::new(),
+            verify_claims: on,
+            audit_requirements: on,
+            required_ids: Vec::new(),
+            challenges: challenges.split(' ').filter(|_| strict).map(str::to_owned).collect(),
+            require_challenge_evidence: strict,
+            require_structured: strict,
+            message_fallback: on,
+            max_refusals: if on { Limit::at(3) } else { Limit::OFF },
+        }
     }
 }
 
-/// Whether the call runs nothing but checks and reads, so that it is no change.
-pub(crate) fn is_check(_facts: &Facts<'_>) -> bool {
-    false
-}
-
-/// What the run has been seen to do, as hashes. One for the whole run, kept under every policy.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Evidence {}
-
-impl Evidence {
-    /// Takes in every recorded result but a duplicate.
-    pub(crate) fn observe(&mut self, _facts: &Facts<'_>, _seen: &Seen<'_>) {}
-
-    /// The user spoke.
-    pub(crate) fn new_task(&mut self) {}
-
-    /// Judges a claim, adding one finding for each step of the judgement, and counts a refusal.
-    ///
-    /// # Errors
-    /// When the payload is no object.
-    pub(crate) fn judge(
-        &mut self,
-        _settings: &StopSettings,
-        _payload: &StopPayload,
-        _findings: &mut Findings,
-    ) -> Result<StopReport, Error> {
-        Ok(StopReport { outcome: "completed", warnings: Vec::new() })
+impl StopSettings {
+    /// Whether any rule depends on what the stop fields say.
+    fn reads_fields(&self) -> bool {
+        self.verify_claims
+            || self.audit_requirements
+            || self.require_structured
+            || !self.required_ids.is_empty()
+            || !self.challenges.is_empty()
     }
 }

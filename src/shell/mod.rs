@@ -154,11 +154,6 @@ impl<'a> Script<'a> {
             && self.commands.iter().all(Invocation::is_read_only)
     }
 
-    /// The paths that the line is known to write: redirections, `sed -i`, `tee`, `cp`, `mv`, ...
-    pub(crate) fn written_paths(&self) -> Vec<&str> {
-        self.commands.iter().flat_map(Invocation::written_paths).collect()
-    }
-
     /// Whether this non-zero exit code is an answer and no failure (`grep` finding nothing).
     pub(crate) fn exit_is_answer(&self, exit_code: i64) -> bool {
         exits::is_answer(self, exit_code)

@@ -120,7 +120,9 @@ fn compile(rule: &str) -> Result<Vec<Shape>, &'static str> {
         [] if layers.is_empty() => return Err("names no command"),
         [] => {}
         [command] if !command.outputs.is_empty() => return Err("has a redirection"),
-        [command] => layers.push(&command.words),
+        [command] if script.wrappers_of(command).count() == layers.len() => {
+            layers.push(&command.words)
+        }
         // `find -exec rm` is both a command and the wrapper of one.
         [find, command] if find.program() == "find" && command.wrapper.is_some() => {
             layers.push(&command.words);
@@ -178,8 +180,17 @@ impl Script<'_> {
             let files = if listed("source .", name) { 2 } else { 1 };
             command.words.iter().take(files).any(|word| written.contains(&base_name(word)))
         };
+        let interprets = |command: &Invocation<'_>| {
+            listed("python node perl ruby php awk gawk", unversioned(command.program()))
+        };
+        let starts_processes = || {
+            "system( subprocess popen exec( execSync spawn"
+                .split(' ')
+                .any(|call| self.source.contains(call))
+        };
         self.broken
             || self.opaque
+            || (self.commands.iter().any(interprets) && starts_processes())
             || self.commands.iter().any(|command| command.runs_text() || runs_written(command))
     }
 }
@@ -192,18 +203,13 @@ impl Invocation<'_> {
 
     /// Whether it runs its arguments as commands, in a syntax of its own.
     fn runs_text(&self) -> bool {
-        let mentions = |marks: &str| {
-            self.words.iter().skip(1).any(|word| marks.split(' ').any(|mark| word.contains(mark)))
-        };
-        match unversioned(self.program()) {
+        match self.program() {
             "git" => match subcommand(&self.words).0 {
                 "submodule" | "bisect" | "rebase" | "filter-branch" => true,
                 _ => self.words.iter().any(|word| word.starts_with("alias.")),
             },
-            "python" | "node" | "perl" | "ruby" | "php" | "awk" | "gawk" => {
-                mentions("system subprocess popen exec spawn")
-            }
-            "fd" => mentions("-x -X --exec"),
+
+            "fd" => self.words.iter().any(|word| listed("-x -X --exec --exec-batch", word)),
             name => listed(
                 "parallel tmux screen at batch crontab expect entr systemd-run cmd powershell pwsh wsl",
                 name,

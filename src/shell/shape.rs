@@ -2,7 +2,7 @@
 
 use super::options::{Arg, Args, Syntax};
 use super::programs::{subcommand_syntax, syntax, unversioned};
-use super::{UNKNOWN, Word, base_name, is_unknown, listed, program};
+use super::{UNKNOWN, Word, base_name, listed, program};
 use crate::policy::glob_matches;
 
 /// The options and operands of one shape, so that a set of them fits in a `u64`.
@@ -60,10 +60,7 @@ fn walk<'w>(name: &str, words: &'w [Word<'w>], visit: &mut dyn FnMut(Arg<'w>, bo
                 args.syntax = subcommand_syntax(name, first).unwrap_or(args.syntax);
                 visit(arg, may_be_value);
             }
-            // After `--` not even an expansion can be an option.
-            (_, _, Arg::Operand(text)) if args.only_operands && is_unknown(text) => {
-                visit(Arg::Operand("./\0"), false);
-            }
+
             _ => visit(arg, may_be_value),
         }
         may_be_value = name != "git" && matches!(arg, Arg::Flag { value: None, .. });

@@ -43,6 +43,8 @@ pub(crate) struct Contract {
     pub(crate) warnings: Vec<String>,
     /// Why the fields cannot be trusted to mean one thing.
     pub(crate) faults: Vec<String>,
+    /// The payload has the field `failed_approach`, and not only loose parts of one.
+    names_approach: bool,
     values: u32,
 }
 
@@ -61,7 +63,7 @@ impl Contract {
         };
         contract.take_fields(&native, &nested);
         if contract.has_content() {
-            let is_nested = FIELDS.iter().any(|field| nested.get(*field).is_some_and(is_filled));
+            let is_nested = nested.values().any(is_filled);
             contract.source = if is_nested { StopSource::StopFields } else { StopSource::Native };
         }
 
@@ -76,7 +78,7 @@ impl Contract {
             Trailer::NotAnObject => contract.warn("the message's trailer is not a JSON object"),
             Trailer::Fields(fields) => {
                 let fields = contract.tidy_object(&fields, &|_| true);
-                contract.take_fields(&native, &fields);
+                contract.take_fields(&fields, &native);
                 contract.source = StopSource::MessageFallback;
                 contract.warn("the stop fields were read from the message's trailer");
             }
@@ -109,7 +111,7 @@ impl Contract {
             || self.requirement_audit.is_some()
             || self.truth_claims.is_some()
             || !self.required_ids.is_empty()
-            || self.failed_approach.is_some()
+            || (self.failed_approach.is_some() && self.names_approach)
             || self.stuck_declaration.is_some()
     }
 
@@ -180,21 +182,26 @@ impl Contract {
         }
 
         let approach = field("failed_approach");
+        self.names_approach = approach.is_some();
         let part = |inner: &str, loose: &str| {
             let inner = inner.split(' ').find_map(|key| shown(approach?.get(key)));
             inner.or_else(|| loose.split(' ').find_map(|key| shown(field(key))))
         };
-        let summary = shown(approach.filter(|value| value.is_string()))
-            .or_else(|| part("summary what_was_tried approach", LOOSE_SUMMARY));
+        let summary = shown(approach.filter(|value| value.is_string())).or_else(|| {
+            part(
+                "summary what_was_tried approach",
+                "what_was_tried failed_summary approach failed_approach_summary",
+            )
+        });
         let files = approach.and_then(|value| value.get("files")).filter(|files| is_filled(files));
+        let loose_files = ["failed_files", "files", "target_files"].into_iter().find_map(field);
         let is_meant = approach.is_some() || summary.is_some();
-        self.failed_approach =
-            summary.zip(part("reason why_failed", LOOSE_REASON)).map(|(summary, reason)| {
-                FailedApproach {
-                    summary,
-                    reason,
-                    files: all_shown(files.or(field("failed_files"))),
-                }
+        self.failed_approach = summary
+            .zip(part("reason why_failed", "why_failed failure_reason reason"))
+            .map(|(summary, reason)| FailedApproach {
+                summary,
+                reason,
+                files: all_shown(files.or(loose_files)),
             });
         if is_meant && self.failed_approach.is_none() {
             self.warn("`failed_approach` is ignored: it needs a `summary` and a `reason`");
@@ -202,13 +209,11 @@ impl Contract {
     }
 }
 
-// The parts of a failed approach may stand beside the fields, but only under names that cannot
-// mean anything else: a payload's `reason` is the runtime's.
-const LOOSE_SUMMARY: &str = "what_was_tried failed_summary failed_approach_summary";
-const LOOSE_REASON: &str = "why_failed failure_reason";
-
+/// The parts of a failed approach may stand beside the fields. At the top of a payload that holds
+/// only for names that cannot mean anything else: its `reason` is the runtime's.
 fn is_loose_field(key: &str) -> bool {
-    [LOOSE_SUMMARY, LOOSE_REASON, "failed_files"].iter().any(|list| crate::shell::listed(list, key))
+    const NAMES: &str = "what_was_tried failed_summary failed_approach_summary why_failed failure_reason failed_files";
+    crate::shell::listed(NAMES, key)
 }
 
 /// The ids that an audit must cover, and a warning if the claim tried to choose them.
@@ -216,15 +221,16 @@ pub(crate) fn reconcile_ids(
     policy: &[String],
     claim: &[String],
 ) -> (Vec<String>, Option<&'static str>) {
-    let (policy, claim) = (distinct(policy), distinct(claim));
+    let claim = distinct(claim);
     if policy.is_empty() {
         let warning = "the policy has no `stop.requiredIds`, so the claim chose its own";
         let warning = (!claim.is_empty()).then_some(warning);
         return (claim, warning);
     }
-    let differs = claim.len() != policy.len() || claim.iter().any(|id| !policy.contains(id));
+    let differs =
+        claim.len() != distinct(policy).len() || claim.iter().any(|id| !policy.contains(id));
     let warning = "`required_requirement_ids` is ignored, because the policy sets others";
-    (policy, (differs && !claim.is_empty()).then_some(warning))
+    (policy.to_vec(), (differs && !claim.is_empty()).then_some(warning))
 }
 
 fn distinct(ids: &[String]) -> Vec<String> {
@@ -232,8 +238,12 @@ fn distinct(ids: &[String]) -> Vec<String> {
     ids.iter().filter(|id| seen.insert((*id).clone(), Value::Null).is_none()).cloned().collect()
 }
 
+pub(super) fn is_blank(c: char) -> bool {
+    c.is_whitespace() || c.is_control()
+}
+
 fn trim(text: &str) -> &str {
-    text.trim_matches(|c: char| c.is_whitespace() || c.is_control())
+    text.trim_matches(is_blank)
 }
 
 fn is_filled(value: &Value) -> bool {

@@ -7,7 +7,7 @@
 
 use serde_json::{Deserializer, Map, Value};
 
-use super::contract::FIELDS;
+use super::contract::{FIELDS, is_blank};
 use crate::canonical::value_excess;
 use crate::limits::STOP_BYTES;
 
@@ -48,7 +48,7 @@ fn read_block(text: &str) -> Option<(Trailer, &str)> {
         body.starts_with('{').then_some(body)
     };
     let labelled = text.strip_prefix(MARKER).or(fenced("stop-fields")).or(fenced("stop_fields"));
-    let body = labelled.or(fenced("json"))?.trim_start();
+    let body = labelled.or(fenced("json"))?.trim_start_matches(is_blank);
     let mut values = Deserializer::from_str(body).into_iter::<Value>();
     let value = values.next().and_then(Result::ok);
     let after = body.get(values.byte_offset()..).unwrap_or("");

@@ -42,7 +42,7 @@ def compile_component(path):
 class Guard:
     """The guard of one agent run. Store `state` to resume it later, on any host."""
 
-    def __init__(self, component, policy, fuel=2_000_000_000, memory_bytes=128 << 20):
+    def __init__(self, component, policy, fuel=10_000_000_000, memory_bytes=256 << 20):
         self.component, self.source = component, json.dumps(policy)
         self.fuel, self.memory_bytes = fuel, memory_bytes
         self.state, self.events = None, []

@@ -15,7 +15,7 @@ function python(args, env) {
 }
 
 function assertRefusesThenHaltsTheLoop(printed) {
-  const [first, ...rest] = printed.toLowerCase().trim().split("\n");
+  const [first, ...rest] = printed.toLowerCase().replaceAll("effect::", "").trim().split("\n");
   assert.match(first, /^git reset --hard: refuse /);
   assert.match(rest.map((line) => line.split(" ")[1]).join(" "), /^(allow )+(warn )+(refuse )+halt$/);
 }

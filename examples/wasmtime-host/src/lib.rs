@@ -27,8 +27,9 @@ pub struct Limits {
 }
 
 impl Default for Limits {
+    /// Enough for arguments and text output at the engine's own limits.
     fn default() -> Self {
-        Self { fuel: 2_000_000_000, memory_bytes: 128 << 20 }
+        Self { fuel: 10_000_000_000, memory_bytes: 256 << 20 }
     }
 }
 

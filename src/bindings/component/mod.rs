@@ -26,6 +26,7 @@ mod wit {
     wit_bindgen::generate!({ world: "guard" });
 
     pub(super) use self::exports::curbline::guard::*;
+    #[cfg(target_family = "wasm")]
     use super::Component;
 
     // The exported names are not valid symbols for a native linker.
@@ -35,7 +36,6 @@ mod wit {
 
 type Answer<T> = Result<T, InputError>;
 
-#[cfg_attr(not(target_family = "wasm"), expect(dead_code, reason = "exported only from wasm"))]
 struct Component;
 
 impl engine::GuestPolicy for Policy {

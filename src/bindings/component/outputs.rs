@@ -3,9 +3,10 @@
 use super::convert::{Convert, records};
 use super::wit::{engine, errors, events, reports, verdicts};
 use crate::{
-    Breaker, Budgets, Circuit, Controlled, Cycle, Error, Event, Failure, Halt, Inspection,
-    InspectionTool, LogFault, LoopReport, Outcome, Problem, RecentError, Recorded, Spend,
-    StopReport, ToolProfile, TraceStep, Verdict, Verification,
+    Breaker, Budgets, Circuit, Controlled, Cycle, Error, Event, FailedApproach, Failure, Halt,
+    Inspection, InspectionTool, LogFault, LoopReport, Outcome, Problem, RecentError, Recorded,
+    Spend, StopDiagnostic, StopOutcome, StopReport, StopSource, StuckDeclaration, ToolProfile,
+    TraceStep, Verdict, Verification,
 };
 
 records! {
@@ -23,7 +24,15 @@ records! {
     }
     LoopReport => verdicts::LoopReport { period, repeats, turns }
     Cycle => verdicts::Cycle { period, repeats }
-    StopReport => verdicts::StopReport { outcome, warnings }
+
+    StopReport => verdicts::StopReport {
+        outcome, source, gaps, warnings, required_ids, failed_approach, stuck_declaration, diagnostic,
+    }
+    FailedApproach => verdicts::FailedApproach { summary, reason, files }
+    StuckDeclaration => verdicts::StuckDeclaration { check, approaches_tried, obstacle }
+    StopDiagnostic => verdicts::StopDiagnostic {
+        evidence_found, evidence_expected, gap_description, gap_characterization, distance_signal,
+    }
 
     Event => events::Event {
         version, seq, type_: r#type, severity, at_ms, mission, work_package, component, agent, tool,
@@ -33,8 +42,8 @@ records! {
     LogFault => events::LogFault { code, index, message }
 
     Inspection => reports::Inspection {
-        revision, format_version, state_bytes, calls, refusals, events, budgets, circuits, breakers,
-        halts, tools, recent_errors,
+        revision, format_version, state_bytes, calls, refusals, events, gates, budgets, circuits,
+        breakers, halts, tools, recent_errors,
     }
     Budgets => reports::Budgets { tokens, retries }
     Spend => reports::Spend { used, limit }
@@ -56,6 +65,19 @@ records! {
 impl Convert<verdicts::StopReport> for Box<StopReport> {
     fn convert(self) -> verdicts::StopReport {
         (*self).convert()
+    }
+}
+
+// These two are strings in WIT, so that they can grow.
+impl Convert<String> for StopOutcome {
+    fn convert(self) -> String {
+        self.as_str().into()
+    }
+}
+
+impl Convert<String> for StopSource {
+    fn convert(self) -> String {
+        self.as_str().into()
     }
 }
 

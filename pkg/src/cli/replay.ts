@@ -11,7 +11,7 @@ import { bytesOf, filesUnder, gunzip, isFolder, nameOf, place } from "./files.js
 import { parseOptions } from "./options.js";
 import { readPolicy } from "./policy.js";
 import { quietLine, Tally } from "./summary.js";
-import { clearProgress, complain, print, printJson, progress } from "./terminal.js";
+import { clearProgress, complain, type Line, print, printJson, progress } from "./terminal.js";
 import { type Replayed, timeline } from "./timeline.js";
 
 const help = `Show what a policy would have done to recorded runs. It goes on past a stop, since the log does.
@@ -53,11 +53,19 @@ class Session {
   readonly #policy: Policy;
   readonly #json: boolean;
   readonly #trace: boolean;
+  #lastLines = 0;
 
   constructor(policy: Policy, { json = false, trace = false }) {
     this.#policy = policy;
     this.#json = json;
     this.#trace = trace;
+  }
+
+  /** A blank line sets a timeline apart from what is before and after it. */
+  #print(lines: Line[]): Promise<void> {
+    const gap = this.#lastLines > 1 || (this.#lastLines > 0 && lines.length > 1);
+    this.#lastLines = lines.length;
+    return print(gap ? ["", ...lines] : lines);
   }
 
   fault(message: string): void {
@@ -107,12 +115,12 @@ class Session {
         continue;
       }
       const lines = timeline(replayed, this.#trace);
-      await print(lines);
+      if (lines.length > 0) await this.#print(lines);
       quiet[lines.length > 0 ? "others" : "runs"]++;
       if (lines.length === 0) quiet.calls += replayed.calls;
       quiet.format = replayed.run.format;
     }
-    if (quiet.runs > 0) await print([quietLine(nameOf(path), quiet)]);
+    if (quiet.runs > 0) await this.#print([quietLine(nameOf(path), quiet)]);
     return isLog;
   }
 

@@ -109,5 +109,5 @@ export function timeline({ run, calls, notable, marks }: Replayed, trace: boolea
     marks.firstStop !== null && `first stopped after ${marks.firstStop}`,
   ];
   const heading = [bold(excerpt(String(run.id), 300)), dim(`  ${facts.filter(Boolean).join(", ")}`)];
-  return [heading, ...groups.flatMap((group) => linesOf(group, trace)), ""];
+  return [heading, ...groups.flatMap((group) => linesOf(group, trace))];
 }

@@ -3,7 +3,7 @@
 const TOKEN = /"(?:[^"\\\n]|\\.)*"|\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|[{}[\],:]|[^\s"{}[\],:/]+/g;
 
 /** Where each key and list item starts in JSON text that may hold comments. */
-function offsets(text: string): Map<string, number> {
+export function offsetsOfPaths(text: string): Map<string, number> {
   const found = new Map<string, number>();
   const open: { path: string; item: number | undefined }[] = [];
   let path = "";
@@ -28,7 +28,7 @@ export function linesOfProblems(
   text: string,
   problems: readonly { path?: string | undefined; message: string }[],
 ): (number | undefined)[] {
-  const found = problems.some(({ path }) => path) ? offsets(text) : new Map<string, number>();
+  const found = problems.some(({ path }) => path) ? offsetsOfPaths(text) : new Map<string, number>();
   return problems.map(({ path = "", message }) => {
     for (
       let end = path.length;

@@ -41,10 +41,10 @@ function argsText(args: unknown): string {
   if (Array.isArray(line) && line.every((word) => typeof word === "string")) return line.join(" ");
   // An editor's `command` is a bare verb that says little without the other arguments.
   if (typeof line === "string" && (line.includes(" ") || Object.keys(args).length === 1)) return line;
-  const keys = Object.keys(args);
   // Any other key stays beside its value, since the key may be what marks it as a secret.
-  const lone = keys.length === 1 && /^(path|file_path|input|url|query)$/.test(keys.join()) && string(args[keys.join()]);
-  return lone || (keys.length === 0 ? "" : jsonText(args));
+  const lead = ["path", "file_path", "url", "input", "query"].find((key) => string(args[key]));
+  const rest = Object.entries(args).filter(([key]) => key !== lead);
+  return [lead && args[lead], rest.length > 0 && jsonText(Object.fromEntries(rest))].filter(Boolean).join(" ");
 }
 
 /** What a step is, and what it is about. Neither is safe to show before `excerpt`. */

@@ -1,0 +1,144 @@
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { createGuard } from "curbline";
+import { bash, command, curbline, file, healthy, jsonLines, looping, replayJson, root } from "./support.mjs";
+
+const forbid = file("forbid.json", { refuseCommands: ["rm -rf"], askCommands: ["git push"] });
+const replayOne = (run, ...args) => replayJson([...args, "-"], { input: JSON.stringify(run) }).runs[0];
+const marks = ({ calls, firstWarn, firstStop }) => ({ calls, firstWarn, firstStop });
+
+test("a finding of decide counts the calls before it, and the replay goes on", () => {
+  const run = replayOne(
+    { id: "r", steps: [bash("ls"), bash("rm -rf a"), bash("pwd"), bash("git push")] },
+    "--policy",
+    forbid,
+  );
+  assert.deepEqual(marks(run), { calls: 4, firstWarn: null, firstStop: 1 });
+  assert.deepEqual(
+    run.findings.map(({ step, at, phase, effect }) => [step, at, phase, effect]),
+    [
+      [2, 1, "decide", "refuse"],
+      [4, 3, "decide", "ask"],
+    ],
+  );
+});
+
+test("the marks are those that a guard gives by hand, in shadow mode too, whatever the run's labels", () => {
+  const run = looping("loop");
+  const guard = createGuard({ now: () => undefined });
+  const effects = run.steps.flatMap(({ call, result }, index) => [
+    { at: index, ...guard.decide(call).verdict },
+    { at: index + 1, ...guard.record(call, result).verdict },
+  ]);
+  const expected = {
+    calls: 12,
+    firstWarn: effects.find(({ effect }) => effect === "warn").at,
+    firstStop: effects.find(({ allow }) => !allow).at,
+  };
+  assert.deepEqual(marks(replayOne(run)), expected);
+  assert.deepEqual(marks(replayOne(run, "--policy", file("shadow.json", { mode: "shadow" }))), expected);
+  assert.deepEqual(replayOne({ ...run, success: true, source: "s", model: "m" }), replayOne(run));
+});
+
+test("commands and claims are replayed, and are not calls", () => {
+  const edit = { call: { tool: "edit", args: { path: "a" } }, result: { status: "completed", changedFiles: ["a"] } };
+  const approve = { type: "approve", call: edit.call, approvedBy: "me", granted: true };
+  const open = { type: "open_circuit", scope: { type: "mission", id: "default" }, trigger: "test" };
+  const steps = [edit, { control: approve }, { control: open }, edit];
+  const result = replayJson(["-"], { input: jsonLines(steps) });
+  assert.deepEqual([result.status, marks(result.runs[0])], [0, { calls: 2, firstWarn: null, firstStop: 1 }]);
+  assert.match(curbline(["replay", "-"], { input: jsonLines(steps) }).stdout, /nothing_to_approve/);
+
+  const policy = file("checks.json", { stop: { checks: ["pytest"] } });
+  const claimed = replayOne({ steps: [edit, { stop: { last_assistant_message: "done" } }] }, "--policy", policy);
+  assert.deepEqual(marks(claimed), { calls: 1, firstWarn: null, firstStop: null });
+  assert.deepEqual(
+    claimed.findings.map(({ phase, effect }) => [phase, effect]),
+    [["stop", "refuse"]],
+  );
+});
+
+test("the timeline tells a long loop in a few lines, and sums up", () => {
+  const { status, stdout } = curbline([
+    "replay",
+    file("runs.jsonl", jsonLines([healthy("fine"), looping("stuck", 300)])),
+  ]);
+  assert.equal(status, 0);
+  assert.match(stdout, /^stuck .*300 calls[\s\S]*! warn +bash +cat notes\.txt[\s\S]*✗ refuse[\s\S]*■ halt/);
+  assert.match(stdout, /and the same at calls \d+-300/);
+  assert.match(stdout, /2 runs, 302 calls: 1 stopped, 0 only warned, 1 left alone/);
+  assert.ok(stdout.split("\n").length < 30, stdout);
+});
+
+test("the demo shows a refusal, a classified failure and an A-B-A-B, with traces", () => {
+  const args = ["--policy", join(root, "examples/demo/policy.json"), join(root, "examples/demo/run.jsonl")];
+  const traced = curbline(["replay", "--trace", ...args]);
+  assert.deepEqual([traced.status, traced.stderr], [0, ""]);
+  assert.match(traced.stdout, /✓ allow_tools[^\n]*\n +✗ refuse_commands/);
+  assert.match(traced.stdout, /transient_retryable \(rate_limited\)/);
+  assert.match(traced.stdout, /✗ refuse[^\n]*\n +oscillation_abab/);
+  assert.doesNotMatch(curbline(["replay", ...args]).stdout, /allow_tools|transient_retryable/);
+});
+
+test("no control character and no secret of a log is printed", () => {
+  const nasty = "\x1b]0;title\x07\x1b[2J\x9b31m\u202e\u2066\r\b\x7f";
+  const secret = "ghp_FAKEFAKEFAKEFAKEFAKEFAKEFAKEFAKE0000";
+  const call = { tool: `t${nasty}`, args: { note: nasty, password: "fake-hunter2", token: secret } };
+  const steps = [bash(`rm -rf a ${secret} ${nasty}`), ...Array(6).fill({ call, result: { error: nasty + secret } })];
+  const input = `${jsonLines([{ id: `id${nasty}`, steps }, { steps: [{ call: { tool: "a", [nasty]: 1 } }] }])}{\x9b\n`;
+  for (const flags of [[], ["--trace"], ["--json", "--trace"]]) {
+    const { stdout, stderr } = curbline(["replay", "--policy", forbid, ...flags, "-", `no${nasty}`], { input });
+    assert.match(stdout, /\\u001b/);
+    assert.doesNotMatch((stdout + stderr).replaceAll("\n", ""), /[\p{Cc}\p{Bidi_Control}]|FAKEFAKE|hunter2/u);
+  }
+  assert.equal(replayJson(["-"], { input }).runs[0].id, `id${nasty}`);
+});
+
+test("colour is for terminals, and NO_COLOR wins", () => {
+  const coloured = (env) =>
+    curbline(["replay", "-"], { input: JSON.stringify(looping("a")), env }).stdout.includes("\x1b[");
+  assert.deepEqual([{}, { FORCE_COLOR: "1" }, { FORCE_COLOR: "1", NO_COLOR: "1" }].map(coloured), [false, true, false]);
+});
+
+test("a run is answered before the input ends, and a closed pipe ends the command quietly", async () => {
+  const child = spawn(process.execPath, [command, "replay", "--json", "-"]);
+  const stderr = child.stderr.toArray();
+  child.stdin.on("error", () => {});
+  child.stdin.write(jsonLines([healthy("first")]));
+  assert.equal(JSON.parse((await once(child.stdout, "data"))[0]).id, "first");
+  child.stdout.destroy();
+  child.stdin.end(jsonLines(Array(200).fill(healthy("more"))));
+  assert.deepEqual([(await once(child, "close"))[0], await stderr], [0, []]);
+});
+
+test("help, version, and mistakes on the command line", () => {
+  const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+  assert.equal(curbline(["--version"]).stdout, `curbline ${version}\n`);
+  for (const name of ["replay", "check", "audit", "inspect", "hook", "mcp"]) {
+    assert.match(curbline(["--help"]).stdout, new RegExp(`^  ${name} `, "m"));
+    if (name === "hook" || name === "mcp") continue;
+    assert.match(curbline([name, "--help"]).stdout, new RegExp(`curbline ${name}`));
+  }
+  const mistakes = [
+    [[], /Usage/],
+    [["repaly"], /did you mean `replay`/],
+    [["constructor"], /unknown command/],
+    [["replay"], /needs a file/],
+    [["replay", "--polcy=p", "x"], /`--polcy`; did you mean `--policy`/],
+    [["replay", "-json", "x"], /did you mean `--json`/],
+    [["replay", "--policy", "--json", "x"], /needs a value/],
+    [["replay", "--json=no", "x"], /takes no value/],
+    [["replay", "--policy", "a", "--policy", "b", "x"], /twice/],
+    [["replay", "--policy", "-", "-"], /only once/],
+    [["inspect", "a", "b"], /one file/],
+  ];
+  for (const [args, message] of mistakes) {
+    const { status, stdout, stderr } = curbline(args);
+    assert.deepEqual([status, stdout], [2, ""], args.join(" "));
+    assert.match(stderr, message);
+  }
+});

@@ -7,6 +7,8 @@ mod clip;
 pub(crate) mod lexicon;
 pub(crate) mod scan;
 mod secrets;
+#[cfg(test)]
+mod tests;
 mod volatile;
 
 pub(crate) use clip::{clip, estimate_tokens, excerpt, head, quote, tail};

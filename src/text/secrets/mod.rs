@@ -2,16 +2,18 @@
 //!
 //! Masking whatever follows `token =` garbles the code that an agent reads, and the agent then
 //! writes the garble back. So a secret must be known by its own shape (`tokens`, `pem`, `url`), or
-//! have both a telling name (`names`) and a value that is a literal (`values`).
+//! have both a telling name (`names`) and a value that is a literal (`entry`, `literal`).
 
+mod entry;
+mod extent;
+mod literal;
 mod names;
 mod pem;
 mod sieve;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 mod tokens;
 mod url;
-mod values;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -53,7 +55,7 @@ fn redact_under(name: Option<names::Name>, value: &Value, levels: usize) -> Valu
         (Value::String(text), _) => {
             let redacted = redact(text);
             let secret =
-                name.is_some_and(|name| values::is_secret_string(name, redacted.as_bytes()));
+                name.is_some_and(|name| literal::is_secret_under(name, redacted.as_bytes()));
             Value::from(if secret { MASK } else { &redacted })
         }
         (Value::Number(_), _) if name == Some(names::Name::Password) => MASK.into(),
@@ -107,7 +109,7 @@ fn mask_once(text: &str) -> Option<String> {
     while let Some(hit) = sieve::next(bytes, done) {
         let (before, here) = bytes.cut(hit);
         done = if let Some(authority) = here.strip_prefix(b"://") {
-            url::password(&mut masks, authority);
+            url::password(&mut masks, before, authority);
             bytes.offset_of(authority)
         } else {
             let start = name_start(before, done);
@@ -156,6 +158,6 @@ fn name_start(before: &[u8], floor: usize) -> usize {
 /// Looks at the name that `from` starts with, in which the sieve saw something.
 fn examine<'a>(masks: &mut Masks<'a>, before: &'a [u8], from: &'a [u8]) {
     if !tokens::known(masks, from) && !pem::private_key(masks, before, from) {
-        values::after_name(masks, before, from);
+        entry::after_name(masks, before, from);
     }
 }

@@ -19,6 +19,8 @@ pub(super) enum Name {
     Authorization,
     /// A header with all of a site's cookies.
     Cookie,
+    /// A secret only in a signed URL.
+    Signature,
 }
 
 pub(super) fn classify(name: &[u8]) -> Option<Name> {
@@ -73,7 +75,9 @@ pub(super) fn classify(name: &[u8]) -> Option<Name> {
             Name::Authorization
         } else if listed!(word, "cookie") {
             Name::Cookie
-        } else if listed!(word, "auth credential credentials sig signature pat")
+        } else if listed!(word, "sig signature") {
+            Name::Signature
+        } else if listed!(word, "auth credential credentials")
             || (listed!(word, "base data") && listed!(owner, "key"))
         {
             Name::Doubtful

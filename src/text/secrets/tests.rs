@@ -1,8 +1,194 @@
-use super::redact;
+use serde_json::{Value, json};
+
+use super::{MASK, redact, redact_value};
+
+/// Each line holds a secret between `«` and `»`, which must be just what is masked.
+const SECRETS: &str = r#"
+    {"password": "«FAKE»", "user": "ann"}
+    {"a":{"client_secret":"«FA\"KE\\»"},"b":1}
+    {"accessToken":["«FAKE»"]}
+    {'passwd': '«FAKE ONE»'}
+    {"password": "«)FAKE»"}
+    password="«FAKE ONE»"
+    password="«FAKE, cut off»
+    db:⏎  password: «hunter»⏎  port: 5432
+    - api_key: «fake-key-1»
+    password: |⏎  «FAKE»⏎next: 1
+    export DB_PASSWORD=«fake»
+    PGPASSWORD=«f@ke!pw» psql
+    DB_PASS=«fake_word»
+    AWS_SECRET_ACCESS_KEY=«/FAKE1fake2FAKE3fake/4FAKE5fake»
+    aws_secret_access_key = «FAKE1fake2FAKE3»
+    password = «hunter»
+    password = «hunter2»
+    const apiKey = '«FAKE»';
+    password: str = "«FAKE»"
+    env["API_TOKEN"] = "«FAKE»"
+    //registry.example/:_authToken=«FAKE»
+    Server=db;Password=«fa(ke»;Port=1
+    <password>«FAKE»</password>
+    login failed, token=«FAKE» (401)
+    login failed: token=«abc», retrying
+    invalid token: «fake123»
+    Incorrect API key: «FAKE»
+    pw=«FAKE»
+    key=«FAKE»
+    key: "«FAKE»"
+    Authorization: Bearer «FAKE»
+    authorization: Basic «RkFLRTpGQUtF==»
+    {"Authorization": "Bearer «fake»"}
+    curl -H 'Authorization: token «fake»' -H 'X-Api-Key: «FAKE»' x
+    sent Bearer «FAKE».
+    Cookie: «sid=FAKE; theme=dark»
+    login --password «FAKE» --user ann
+    login --api-key=«fake» -v
+    ["login", "--token", "«FAKE»"]
+    curl -s -u ann:«FAKE» https://example.invalid
+    postgres://ann:«FAKE»@db.invalid:5432/app
+    postgres://user:«pass»@db.invalid
+    redis://:«FA@K#E»@db.invalid
+    https://«FAKE1fake2FAKE3fake4FAKE»@git.invalid/a.git
+    https://a.invalid/?access_token=«fake»&page=2
+    https://a.invalid/f?X-Amz-Signature=«fake»&sig=«fake»
+    https://hooks.slack.com/services/«TFAKE/BFAKE/FAKEFAKEFAKEFAKE»
+    got «eyJGQUtFIjoiRkFLRSJ9FAKE.eyJGQUtFIjoxfQ.FAKE-sig».
+    «ghp_FAKEFAKEFAKE» «ghr_FAKEFAKEFAKE» «github_pat_FAKEFAKEFAKE» «glpat-FAKEFAKEFAKE»
+    «sk-FAKEFAKE12» «sk-ant-api03-FAKE-FAKE» «sk_live_FAKEFAKEFAKE» «rk_test_FAKEFAKEFAKE»
+    «xoxb-FAKE-FAKE-FAKE» «xapp-FAKEFAKEFAKE» «whsec_FAKEFAKEFAKE» «shpat_FAKEFAKEFAKE»
+    «AKIAFAKEFAKEFAKEFAKE» «ASIAFAKEFAKEFAKEFAKE» «AIzaFAKEFAKEFAKEFAKEFAKE» «ya29.FAKEFAKEFAKE»
+    «npm_FAKEFAKEFAKEFAKEFAKE» «hf_FAKEFAKEFAKEFAKEFAKE» «gsk_FAKEFAKEFAKEFAKEFAKE»
+    «xai-FAKEFAKEFAKEFAKEFAKE» «SG.FAKEFAKEFAKE.FAKEFAKEFAKE» «pypi-AgEFAKEFAKEFAKE»
+    «dckr_pat_FAKEFAKEFAKE» «dop_v1_FAKEFAKEFAKE» «GOCSPX-FAKEFAKEFAKE»
+    backup-«ghp_FAKEFAKEFAKE».txt
+    a⏎«-----BEGIN RSA PRIVATE KEY-----⏎FAKE⏎-----END RSA PRIVATE KEY-----»⏎b
+    «-----BEGIN PGP PRIVATE KEY BLOCK-----⏎⏎FAKE⏎-----END PGP PRIVATE KEY BLOCK-----»
+    «-----BEGIN FAKE PRIVATE KEY-----⏎FAKE»
+    «-----BEGIN PRIVATE KEY-----⏎FAKEFAKEFAKEFAKEFAKE⏎FAKE»⏎and then the output goes on
+    «-----BEGIN PRIVATE KEY-----⏎Proc-Type: 4,ENCRYPTED⏎DEK-Info: AES,00⏎⏎FAKEFAKEFAKEFAKEFAKE»
+    1→«-----BEGIN PRIVATE KEY-----⏎  2→FAKEFAKEFAKEFAKEFAKE⏎  3→FAKEFAKEFAKEFAKEFAKE»
+    the tail:⏎«FAKEFAKEFAKEFAKEFAKE⏎FAKE==⏎-----END PRIVATE KEY-----»⏎b
+    «KE⏎FAKEFAKEFAKEFAKEFAKE⏎-----END PRIVATE KEY-----»
+    ["«-----BEGIN PRIVATE KEY-----»", "«FAKEFAKEFAKEFAKEFAKEFAKEFAKEFAKEFAKEFAKE»", "«-----END PRIVATE KEY-----»"]
+"#;
+
+const CODE: &str = r#"
+    let token = next()
+    let token = next;
+    MAX_TOKENS=100
+    {"max_tokens": 100, "token_count": 3, "token": 5, "password": null, "secret": false}
+    Bearer ${API_KEY}
+    Authorization: Bearer $TOKEN
+    {"Authorization": f"Bearer {token}"}
+    headers.Authorization = "Bearer " + token
+    send a Bearer token in the header
+    WWW-Authenticate: Bearer realm="api"
+    ghostscript_path not set
+    monkey=3
+    unexpected token: }
+    Unexpected token: EOF1
+    connect(user=user, password=password)
+    connect(password=self.password, token=args.token)
+    connect(password=pw, port=1)
+    self.password = password
+    password = os.environ["DB_PASSWORD"]
+    password = getpass("Password: ")
+    print("password=" + password)
+    ["password=","x"]
+    if token == "name":
+    def login(password: str, token: Optional[str] = None):
+    class A:⏎    password: SecretStr
+    { token: string; apiKey: config.apiKey }
+    {'password': password}
+    {"password": {"type": "string"}}
+    sorted(rows, key=len)
+    sorted(rows, key=lambda row: row[0])
+    {"key": "PROJ1", "nextPageToken": "CiAKGjBpNDd2", "eos_token": "</s>"}
+    API_KEY=${API_KEY}
+    password: "{{ vault_password }}"
+    password=********
+    api_key: <your key>
+    PWD=/home/ann/a1b2c3d4
+    cat: /etc/passwd: No such file or directory
+    reset your password: https://example.invalid/reset
+    the --password option is unsafe, as --password shows in ps
+    login --password --verbose
+    postgres://ann:${PASSWORD}@db/app
+    http://localhost:8080/a@b
+    ssh://git@github.com/a/b
+    sk-toggleable__label npm_config_registry_mirror_url hf_hub_download task-FAKEFAKEFAKE
+    if line == "-----BEGIN PRIVATE KEY-----": start()
+    -----BEGIN PUBLIC KEY-----⏎FAKEFAKEFAKEFAKEFAKE⏎-----END PUBLIC KEY-----
+"#;
+
+fn rows(table: &str) -> impl Iterator<Item = String> {
+    table.lines().map(str::trim).filter(|row| !row.is_empty()).map(|row| row.replace('⏎', "\n"))
+}
+
+/// Each text of [`SECRETS`], and what it must become.
+pub(in crate::text) fn secrets() -> impl Iterator<Item = (String, String)> {
+    rows(SECRETS).map(|row| {
+        let masked = row.split(['«', '»']).step_by(2).collect::<Vec<_>>().join(MASK);
+        (row.replace(['«', '»'], ""), masked)
+    })
+}
+
+pub(in crate::text) fn code() -> impl Iterator<Item = String> {
+    rows(CODE)
+}
+
+fn assert_all(cases: impl Iterator<Item = (String, String)>) {
+    let wrong: Vec<String> = cases
+        .filter(|(text, expected)| redact(text) != *expected)
+        .map(|(text, _)| format!("{text:?} became {:?}", redact(&text)))
+        .collect();
+    assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
+}
 
 #[test]
-fn the_reference_secrets_go() {
-    for text in ["token=FAKE", "Bearer FAKE", "--password FAKE"] {
-        assert!(!redact(text).contains("FAKE"), "{text}");
+fn just_the_secret_is_masked() {
+    assert_all(secrets());
+}
+
+#[test]
+fn code_and_stand_ins_are_left_alone() {
+    assert_all(code().map(|text| (text.clone(), text)));
+}
+
+#[test]
+fn secrets_go_from_json_inside_strings_and_it_stays_valid() {
+    // A YAML block is known by its indentation, which is not followed through escapes.
+    for (text, _) in secrets().filter(|(text, _)| !text.contains('|')) {
+        let mut wrapped = text.clone();
+        for _ in 0..2 {
+            wrapped = json!({"body": wrapped, "next": "kept"}).to_string();
+            let masked = redact(&wrapped);
+            let parsed: Value = serde_json::from_str(&masked).expect(&masked);
+            assert_eq!(parsed["next"], "kept");
+            let lower = masked.replace("BEGIN FAKE", "").to_lowercase();
+            assert!(!lower.contains("fake") && !lower.contains("hunter"), "{masked}");
+        }
     }
+}
+
+#[test]
+fn a_masked_number_is_still_json() {
+    assert_eq!(redact(r#"{"password":123456}"#), json!({"password": MASK}).to_string());
+}
+
+#[test]
+fn a_colour_code_does_not_hide_a_token() {
+    assert_eq!(redact("\x1b[1;32mghp_FAKEFAKEFAKE\x1b[0m"), format!("\x1b[1;32m{MASK}\x1b[0m"));
+}
+
+#[test]
+fn values_are_masked_under_keys_in_strings_and_in_keys() {
+    let value = json!({
+        "db": {"password": 1234, "apiKeys": 2}, "token": ["FAKE"], "line": "token=FAKE",
+        "ghp_FAKEFAKEFAKE": true, "secret": "${SECRET}",
+    });
+    let expected = json!({
+        "db": {"password": MASK, "apiKeys": 2}, "token": [MASK], "line": format!("token={MASK}"),
+        MASK: true, "secret": "${SECRET}",
+    });
+    assert_eq!(redact_value(&value), expected);
 }

@@ -51,8 +51,9 @@ fn token(from: &[u8], starts_name: bool) -> Option<usize> {
         None => (false, behind(LIKELY).or_else(|| from.strip_prefix(b"sk-"))?),
     };
     let dotted = from.head(from.offset_of(rest)).ends_with(b".");
-    let body = rest.span(|byte| is_name(byte) || (dotted && byte == b'.')).0;
-    let body = body.span_back(|byte| byte == b'.').0;
+    let (first, more) = rest.span(is_name);
+    let second = more.after(b".").filter(|more| dotted && more.continues_word());
+    let body = second.map_or(first, |second| rest.head(rest.offset_of(second.span(is_name).1)));
     let longest = body.split(|&byte| !is_alnum(byte)).map(<[u8]>::len).max().unwrap_or(0);
     let secret = if sure {
         body.len() >= 10
@@ -72,7 +73,8 @@ fn token(from: &[u8], starts_name: bool) -> Option<usize> {
 /// A header and at least one more part; the signature may have been cut off.
 fn jwt(from: &[u8]) -> Option<usize> {
     let (header, rest) = from.span(is_name);
-    rest.after(b".").filter(|_| header.len() >= 10)?;
+    // The shortest header, `{"alg":"none"}`, is followed by a payload that is JSON too.
+    rest.after(b".").filter(|next| header.len() >= 20 || next.starts_with(b"eyJ"))?;
     let token = from.span(|byte| is_name(byte) || byte == b'.').0;
     let token = token.span_back(|byte| byte == b'.').0;
     (token.len() > header.len()).then_some(token.len())

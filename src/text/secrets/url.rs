@@ -1,12 +1,12 @@
 //! Secrets that are part of a URL: the password before the host, and a webhook's path.
 
-use super::{MASK, Masks, values};
+use super::{MASK, Masks, literal};
 use crate::text::scan::{Scan, among, is_name};
 
 const WEBHOOKS: [&str; 2] = ["hooks.slack.com/services/", "discord.com/api/webhooks/"];
 
-/// `from` follows `://`.
-pub(super) fn password(masks: &mut Masks<'_>, from: &[u8]) {
+/// `scheme` ends before `://`, and `from` starts after it.
+pub(super) fn password(masks: &mut Masks<'_>, scheme: &[u8], from: &[u8]) {
     if let Some(path) = WEBHOOKS.iter().find_map(|hook| from.strip_prefix(hook.as_bytes())) {
         let length = path.span(|byte| is_name(byte) || byte == b'/').0.len();
         return masks.add(path, if length >= 20 { length } else { 0 });
@@ -18,7 +18,7 @@ pub(super) fn password(masks: &mut Masks<'_>, from: &[u8]) {
         let token = user.span(is_name).0;
         if user.cut(token.len()).1.starts_with(b"@")
             && token.len() >= 20
-            && values::looks_made_up(token)
+            && literal::looks_made_up(token)
         {
             masks.add(from, token.len());
         }
@@ -39,7 +39,10 @@ pub(super) fn password(masks: &mut Masks<'_>, from: &[u8]) {
     let host = more.span(|byte| in_url(byte) && !among(byte, b"/?',)")).0;
     let length =
         first.len().saturating_add(host.iter().rposition(|&byte| byte == b'@').unwrap_or(0));
-    if !values::is_placeholder(rest.head(length)) {
+    // `http://user:pass@host` is how manuals spell the syntax. A database may really have it.
+    let real =
+        rest.head(length) == b"pass" && !scheme.before(b"s").unwrap_or(scheme).ends_with(b"http");
+    if real || !literal::is_placeholder(rest.head(length)) {
         masks.add(rest, length);
     }
 }

@@ -1,0 +1,224 @@
+//! Finds the value that belongs to a secret's name, in JSON, YAML, XML, an environment, a header,
+//! a query string or a command line. `literal` then judges whether it is a secret.
+
+use super::literal::{self, is_placeholder};
+use super::names::{self, Name};
+use super::{Masks, extent};
+use crate::text::lexicon::listed;
+use crate::text::scan::{Scan, among, is_alnum, is_blank, is_name, is_quoting};
+
+/// How a name and its value are joined.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Joint {
+    /// `name=value`: an environment, a query string, a keyword argument.
+    Tight,
+    /// `name = value`: an INI file, or far more often an assignment.
+    Spaced,
+    /// `name: value`: JSON, YAML, a header, a type, a sentence.
+    Colon,
+    /// `--name value`
+    Flag,
+}
+
+/// A name with its surroundings.
+pub(super) struct Entry<'a> {
+    pub(super) name: Name,
+    pub(super) spelling: &'a [u8],
+    pub(super) before: &'a [u8],
+    /// The quote that closes the name, if any.
+    pub(super) quote: &'a [u8],
+    pub(super) joint: Joint,
+}
+
+/// Masks the value of the name that `from` starts with, if it is a secret.
+pub(super) fn after_name<'a>(masks: &mut Masks<'a>, before: &'a [u8], from: &'a [u8]) {
+    let (spelling, rest) = from.span(is_name);
+    let (quote, rest) = rest.span(is_quoting);
+    let (gap, rest) = rest.after(b"]").filter(|_| !quote.is_empty()).unwrap_or(rest).span(is_blank);
+    let (is_flag, spaced) = (spelling.starts_with(b"-"), !gap.is_empty());
+    let (joint, value) = match rest {
+        [b'=', b'=' | b'~', ..] | [b':', b':', ..] => return,
+        [b'=', b'>', value @ ..] | [b':', b'=', value @ ..] => (Joint::Spaced, value),
+        [b'=', value @ ..] if spaced => (Joint::Spaced, value),
+        [b'=', value @ ..] if value.after(b" \t").is_none() => (Joint::Tight, value),
+        // After a slash it is a file's name, as in `/etc/passwd: No such file`.
+        [b':', value @ ..] if !before.ends_with(b"/") => (Joint::Colon, value),
+        [b'>', value @ ..] if before.ends_with(b"<") => return element(masks, spelling, value),
+        // An argument vector: `"--password", "value"`.
+        [b',', value @ ..] if is_flag && !quote.is_empty() => (Joint::Flag, value),
+        _ if !spaced || !quote.is_empty() => return,
+        _ if is_flag => (Joint::Flag, rest),
+        _ if spelling == b"curl" => return curl_user(masks, rest),
+        _ if spelling.eq_ignore_ascii_case(b"bearer") => return bearer(masks, spelling, rest),
+        _ => return,
+    };
+    let spelling = spelling.span(|byte| byte == b'-').1;
+    let name = match names::classify(spelling) {
+        Some(Name::Doubtful) if before.tail(4).eq_ignore_ascii_case(b"api ") => Name::Credential,
+        Some(Name::Signature) if before.before(b"?&;").is_none() => return,
+        Some(name) => name,
+        None => return,
+    };
+    Entry { name, spelling, before, quote, joint }.mask(masks, value.span(is_blank).1);
+}
+
+impl<'a> Entry<'a> {
+    pub(super) fn in_query(&self) -> bool {
+        self.joint == Joint::Tight && self.before.before(b"?&").is_some()
+    }
+
+    pub(super) fn in_json(&self) -> bool {
+        self.joint == Joint::Colon && !self.quote.is_empty()
+    }
+
+    fn mask(&self, masks: &mut Masks<'a>, value: &'a [u8]) {
+        let value = if self.in_json() { value.trim_ascii_start() } else { value };
+        if let Some(mut rest) = value.after(b"[").filter(|_| self.in_json()) {
+            while let Some(next) =
+                self.quoted(masks, rest.trim_ascii_start()).and_then(|rest| rest.after(b","))
+            {
+                rest = next;
+            }
+        } else if self.quoted(masks, after_type(self.joint, value)).is_none() {
+            self.bare(masks, value);
+        }
+    }
+
+    /// Masks a string literal, and returns what follows it. `None` when `value` is not one.
+    fn quoted(&self, masks: &mut Masks<'a>, value: &'a [u8]) -> Option<&'a [u8]> {
+        let (escapes, rest) = value.after(b"bu").unwrap_or(value).span(|byte| byte == b'\\');
+        let (&quote, inside) = rest.split_first().filter(|(quote, _)| among(**quote, b"\"'"))?;
+        if !self.in_json() && self.closes_string(quote, inside) {
+            return Some(&[]);
+        }
+        let (content, rest) = extent::string(inside, quote, escapes.len());
+        let scheme = after_scheme(inside).filter(|_| self.name == Name::Authorization);
+        if let Some(credential) = scheme {
+            let content = content.cut(inside.offset_of(credential)).1;
+            masks.add(credential, if is_placeholder(content) { 0 } else { content.len() });
+        } else if self.is_secret_string(content) && !self.is_next_key(rest) {
+            masks.add(inside, content.len());
+        }
+        Some(rest)
+    }
+
+    /// In `{"flag": "--password", "next": 1}` the string after the flag is a key.
+    fn is_next_key(&self, after: &[u8]) -> bool {
+        self.joint == Joint::Flag && after.starts_with(b":")
+    }
+
+    /// In `"password=" + x` and `["Password: ", y]` the quote after the name ends a string.
+    fn closes_string(&self, quote: u8, after: &[u8]) -> bool {
+        let next = after.span(is_blank).1;
+        match next.split_first() {
+            None | Some((b'\r' | b'\n', _)) => true,
+            Some((&mark, rest)) if among(mark, b",:+%.)]};") => {
+                let line = self.before.tail(200).span_back(|byte| byte != b'\n').1;
+                let in_string = line.iter().filter(|&&byte| byte == quote).count() % 2 == 1;
+                in_string || !rest.continues_word()
+            }
+            Some(_) => false,
+        }
+    }
+
+    fn bare(&self, masks: &mut Masks<'a>, from: &'a [u8]) {
+        let in_header = self.joint == Joint::Colon;
+        if self.name == Name::Authorization
+            && let Some(rest) = after_scheme(from)
+        {
+            let credential = extent::credential(rest);
+            masks.add(rest, if is_placeholder(credential) { 0 } else { credential.len() });
+        } else if self.name == Name::Cookie {
+            let (name, rest) =
+                from.head(literal::JUDGED).span(|byte| is_name(byte) || byte == b'.');
+            if in_header && !name.is_empty() && rest.after(b"=").is_some_and(<[u8]>::continues_word)
+            {
+                masks.add(from, from.span(|byte| byte >= b' ' && !is_quoting(byte)).0.len());
+            }
+        } else if let Some(header) = from.after(b"|>").filter(|_| in_header) {
+            if self.name != Name::Doubtful {
+                block(masks, self.before, header);
+            }
+        } else {
+            let (value, rest) = from.cut(extent::bare(from.head(literal::JUDGED), self.in_query()));
+            if self.is_secret_bare(value, rest) {
+                let quote = if self.in_json() { self.quote } else { &[] };
+                masks.add_quoted(from, extent::bare(from, self.in_query()), quote);
+            }
+        }
+    }
+}
+
+/// Skips the type in `password: str = "…"`.
+fn after_type(joint: Joint, value: &[u8]) -> &[u8] {
+    let (name, rest) = value.after(b"&").unwrap_or(value).head(16).span(is_alnum);
+    let typed = joint == Joint::Colon && rest.starts_with(b" = ") && listed!(name, "str string");
+    if typed { value.span(|byte| byte != b'=').1.cut(2).1 } else { value }
+}
+
+/// What follows the scheme in the value of an `Authorization` header.
+fn after_scheme(value: &[u8]) -> Option<&[u8]> {
+    let (scheme, rest) = value.head(32).span(is_name);
+    let known = listed!(
+        scheme,
+        "bearer basic token digest negotiate ntlm apikey key bot oauth dpop ssws aws4-hmac-sha256"
+    );
+    (known && rest.starts_with(b" ")).then(|| value.cut(scheme.len()).1.span(is_blank).1)
+}
+
+/// Outside a header, `Bearer` may be a word in a sentence.
+fn bearer(masks: &mut Masks<'_>, spelling: &[u8], from: &[u8]) {
+    let token = extent::credential(from);
+    let is_word = token.len() < 16 && token.cut(1).1.iter().all(u8::is_ascii_lowercase);
+    let prose = token.len() < 4
+        || is_word && (token.len() < 6 || spelling == b"bearer")
+        || listed!(
+            token,
+            "token tokens authentication authorization scheme header prefix credential \
+             credentials format string instead followed api-key access-token"
+        )
+        || token.ends_with(b"=") && listed!(token, "realm error scope");
+    if !prose && !is_placeholder(token) {
+        masks.add(from, token.len());
+    }
+}
+
+/// `<password>value</password>`
+fn element(masks: &mut Masks<'_>, spelling: &[u8], from: &[u8]) {
+    let (content, rest) = from.span(|byte| !among(byte, b"<\n\""));
+    let secret = |name| literal::is_secret_under(name, content);
+    if rest.starts_with(b"</") && names::classify(spelling).is_some_and(secret) {
+        masks.add(from, content.len());
+    }
+}
+
+/// The lines of a YAML block, which are indented further than its key.
+fn block(masks: &mut Masks<'_>, before: &[u8], header: &[u8]) {
+    let indent = before.span_back(is_blank).1.len();
+    let mut rest = header.after(b"-+").unwrap_or(header);
+    while let Some((margin, from)) =
+        rest.after(b"\r").unwrap_or(rest).after(b"\n").map(|line| line.span(is_blank))
+        && margin.len() > indent
+    {
+        let line;
+        (line, rest) = from.span(|byte| byte != b'\n' && byte != b'\r');
+        masks.add(from, line.len());
+    }
+}
+
+/// `curl -u name:password`
+fn curl_user(masks: &mut Masks<'_>, mut line: &[u8]) {
+    for _ in 0..12 {
+        let word = line.head(200).span(|byte| byte > b' ').0;
+        line = line.cut(word.len()).1.span(is_blank).1;
+        if word == b"-u" || word == b"--user" {
+            let user = line.span(is_quoting).1;
+            if let Some(from) = user.span(|byte| is_name(byte) || among(byte, b".@")).1.after(b":")
+            {
+                let password = from.span(|byte| byte > b' ' && !is_quoting(byte)).0;
+                masks.add(from, if is_placeholder(password) { 0 } else { password.len() });
+            }
+            return;
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Where a value ends. Too short leaks part of a secret; too long breaks the structure around it.
+
+use crate::text::scan::{Scan, among, is_name};
+
+/// A string's content, and what follows its closing quote. `escapes` backslashes stood before the
+/// opening quote: one in JSON inside a JSON string, three a level deeper.
+pub(super) fn string(inside: &[u8], quote: u8, escapes: usize) -> (&[u8], &[u8]) {
+    // At this depth, a backslash of the content itself is written as this many.
+    let backslash = escapes.saturating_add(1).saturating_mul(2);
+    let (mut slashes, mut end) = (0_usize, inside.len());
+    for (at, &byte) in inside.iter().enumerate() {
+        let own = if byte == quote { slashes.checked_rem(backslash) } else { None };
+        match own {
+            Some(own) if own == escapes => {
+                return (inside.head(at.saturating_sub(own)), inside.cut(at).1.cut(1).1);
+            }
+            // The string around this one ends first.
+            Some(own) if own < escapes => return (inside.head(at.saturating_sub(own)), &[]),
+            _ => {}
+        }
+        // Apostrophes are not escaped in JSON, so there only a double quote is a sure bound.
+        let leaves_json = quote == b'\''
+            && byte == b'"'
+            && slashes == 0
+            && inside.cut(at).1.cut(1).1.after(b",:]}").is_some();
+        if byte == b'\n' || leaves_json {
+            end = at;
+            break;
+        }
+        slashes = if byte == b'\\' { slashes.saturating_add(1) } else { 0 };
+    }
+    (
+        inside
+            .head(end)
+            .span(|byte| byte != b'"' && byte != b'\r')
+            .0
+            .span_back(|byte| byte == b'\\')
+            .0,
+        &[],
+    )
+}
+
+/// The length of a value with no quotes.
+pub(super) fn bare(from: &[u8], in_query: bool) -> usize {
+    let (mut rest, mut depth) = (from, 0_usize);
+    while let [byte, next @ ..] = rest {
+        match byte {
+            ..=b' ' | b'"' | b'\'' | b'`' | b'\\' | b',' | b';' => break,
+            b'&' | b'#' if in_query => break,
+            b'&' if next.head(32).span(is_name).1.after(b"=&").is_some() => break,
+            b'<' if next.starts_with(b"/") => break,
+            b'(' | b'[' | b'{' => depth = depth.saturating_add(1),
+            b')' | b']' | b'}' if depth == 0 && !next.continues_word() => break,
+            b')' | b']' | b'}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        rest = next;
+    }
+    from.offset_of(rest)
+}
+
+/// The credential after a scheme, less a sentence's full stop. Empty when it is a function's name.
+pub(super) fn credential(from: &[u8]) -> &[u8] {
+    let (token, rest) = from.span(|byte| is_name(byte) || among(byte, b".~+/=:|"));
+    if rest.starts_with(b"(") { &[] } else { token.span_back(|byte| among(byte, b".:")).0 }
+}

@@ -1,0 +1,210 @@
+//! Judges whether the value under a secret's name is the secret itself.
+//!
+//! `password=hunter2` and `password=self.password` differ only in the value, so this is where
+//! configuration is told from source code, stand-ins and sentences.
+
+use super::MASK;
+use super::entry::{Entry, Joint};
+use super::names::{self, Name};
+use crate::text::lexicon::{code, listed};
+use crate::text::scan::{
+    Scan, among, is_blank, is_digit, is_letter, is_name, is_word, last_word, switches,
+};
+
+/// A value is judged by this many of its first bytes, which keeps the scan linear.
+pub(super) const JUDGED: usize = 96;
+
+impl Entry<'_> {
+    /// Whether a string with this content is a secret.
+    pub(super) fn is_secret_string(&self, content: &[u8]) -> bool {
+        let next_flag = self.joint == Joint::Flag && content.starts_with(b"-");
+        !next_flag
+            && (is_secret_under(self.name, content) || self.is_plain_key() && is_shouted(content))
+    }
+
+    /// Whether a value with no quotes, which `rest` follows, is a secret.
+    pub(super) fn is_secret_bare(&self, value: &[u8], rest: &[u8]) -> bool {
+        if is_placeholder(value) || is_location(value) || is_expression(value, rest) {
+            return false;
+        }
+        if self.name == Name::Doubtful {
+            let tight = self.joint == Joint::Tight && value.len() >= 6 && switches(value) > 0;
+            let argument = rest.starts_with(b")") || self.joint == Joint::Spaced;
+            return is_secret_under(self.name, value)
+                || self.is_plain_key() && !argument && (is_shouted(value) || tight);
+        }
+        if value.iter().all(|&byte| is_digit(byte) || among(byte, b".-")) {
+            return value.len() >= if self.name == Name::Password { 4 } else { 8 };
+        }
+        // In a dictionary, only a number can be a literal without quotes.
+        if self.in_json() {
+            return false;
+        }
+        let (word, beyond) = value.span(|byte| is_word(byte) || byte == b'.');
+        if self.in_query() || looks_made_up(value) {
+            true
+        } else if matches!(beyond, b"" | b":" | b"!" | b"?") {
+            self.is_secret_word(word.span_back(|byte| byte == b'.').0, rest)
+        } else {
+            value.len() >= 4 && !self.is_lexers()
+        }
+    }
+
+    /// A `key` with no quotes around it. `{"key": "PROJ1"}` is a record's.
+    fn is_plain_key(&self) -> bool {
+        self.quote.is_empty() && self.spelling.eq_ignore_ascii_case(b"key")
+    }
+
+    /// "unexpected token: foo"
+    fn is_lexers(&self) -> bool {
+        let previous = self.before.tail(16).span_back(is_blank).0.span_back(is_letter).1;
+        self.name == Name::Token && listed!(previous, "unexpected unknown illegal expected")
+    }
+
+    /// The hard case: a value that could be a variable, a type or the next word of a sentence.
+    fn is_secret_word(&self, word: &[u8], rest: &[u8]) -> bool {
+        let (line, indent) =
+            self.before.tail(JUDGED).span_back(|byte| is_blank(byte) || byte == b'-');
+        let starts_line =
+            line.is_empty() || line.before(b"\n\"").is_some() || line.ends_with(b"\\n");
+        let next = rest.span(is_blank).1;
+        let ends_line = next.is_empty() || next.after(b"\r\n#\"'\\").is_some();
+        let in_brackets = line.span_back(|byte| !among(byte, b"()\n")).0.ends_with(b"(");
+        let in_call = rest.starts_with(b")")
+            || rest.starts_with(b",") && (in_brackets || starts_line && !indent.is_empty());
+        let in_environment = !self.spelling.has(u8::is_ascii_lowercase);
+        let (dotted, has_digit) = (word.contains(&b'.'), word.has(u8::is_ascii_digit));
+        let snake = word.contains(&b'_');
+        let passed_on = code(word) == code(self.spelling)
+            || !has_digit && (snake || dotted) && names::classify(word).is_some();
+        if word.is_empty() || passed_on && (!in_environment || in_call) || self.is_lexers() {
+            return false;
+        }
+        // Few variables look like `hunter2` or `FAKE`.
+        let odd = !dotted && !snake && (has_digit && word.len() >= 4 || is_shouted(word));
+        match self.joint {
+            Joint::Tight => odd || !in_call && (in_environment || !dotted || has_digit),
+            Joint::Spaced => {
+                let setting = starts_line && indent.is_empty() && self.name != Name::Token;
+                ends_line && (odd || setting && !dotted)
+            }
+            Joint::Flag => odd || !is_filler(word) && !is_filler(next.span(is_letter).0),
+            Joint::Colon => {
+                let is_type = word.head(1).has(u8::is_ascii_uppercase)
+                    && listed!(
+                        last_word(word).1,
+                        "str string bytes type field token key secret buffer"
+                    );
+                let labelled = starts_line || self.name == Name::Password || has_digit;
+                odd || labelled
+                    && (ends_line || has_digit && !in_call)
+                    && !dotted
+                    && !is_type
+                    && !is_filler(word)
+            }
+        }
+    }
+}
+
+/// Whether a string with this content is a secret under this kind of name.
+pub(super) fn is_secret_under(name: Name, content: &[u8]) -> bool {
+    if is_placeholder(content) || is_location(content) {
+        return false;
+    }
+    let judged = content.head(JUDGED);
+    match name {
+        Name::Password | Name::Credential | Name::Authorization | Name::Signature => true,
+        Name::Token => content.len() >= 3,
+        Name::Cookie => judged.contains(&b'='),
+        Name::Doubtful => {
+            let uuid = judged.after_shape(b"ffffffff-ffff-").is_some();
+            let opaque = judged.iter().all(|&byte| is_name(byte) || among(byte, b"+=%"));
+            content.len() >= 20 && opaque && !uuid && looks_made_up(judged)
+        }
+    }
+}
+
+/// Whether `value` stands in for a secret: `${API_KEY}`, `<token>`, `{{ key }}`, `%s`, `***`,
+/// or the `your_password` of a manual.
+pub(super) fn is_placeholder(value: &[u8]) -> bool {
+    let is_variable = |name: &[u8]| {
+        let mixed = name.has(u8::is_ascii_lowercase)
+            && name.has(|byte| byte.is_ascii_uppercase() || is_digit(*byte));
+        name.first().is_some_and(|&first| !is_digit(first))
+            && name.span(is_word).1.is_empty()
+            && !mixed
+    };
+    match value {
+        [b'$', b'{' | b'(', ..] | [b'{' | b'#', b'{', ..] | [b'%', b'(', ..] => true,
+        [b'<', .., b'>'] | [b'%', b's' | b'r' | b'v' | b'd'] => true,
+        [b'{', inner @ .., b'}'] => !inner.contains(&b'"'),
+        [b'$', name @ ..] | [b'%', name @ .., b'%'] if is_variable(name) => true,
+        _ => {
+            value == MASK.as_bytes()
+                || value.iter().all(|&byte| byte.is_ascii_punctuation() || among(byte, b" xX"))
+                || value.is_ascii()
+                    && listed!(
+                        value,
+                        "redacted none null pass my-password some-password your-password \
+                         your-token your-token-here your-api-key your-api-key-here your-secret"
+                    )
+        }
+    }
+}
+
+/// A path or a link says where a secret is. `PWD` holds one too.
+fn is_location(value: &[u8]) -> bool {
+    let value = value.head(JUDGED);
+    let path = value.after(b"~.").unwrap_or(value).after(b"/");
+    let folder =
+        path.map(|path| path.span(|byte| byte.is_ascii_lowercase() || among(byte, b"._-U")));
+    value.starts_with(b"https://")
+        || value.starts_with(b"http://")
+        || matches!(folder, Some(([_, _, ..], [] | [b'/', ..])))
+}
+
+/// A call, an index, a literal of the language or a type.
+fn is_expression(value: &[u8], rest: &[u8]) -> bool {
+    let (path, beyond) = value.span(|byte| is_word(byte) || byte == b'.');
+    let unary = value
+        .after(b"*&!@:.")
+        .is_some_and(|name| name.iter().all(|&byte| is_letter(byte) || among(byte, b"_.*")));
+    // A password may hold a bracket, but a call closes it or goes on.
+    let opens = beyond.after(b"([<{").is_some()
+        && (path.is_empty() || switches(path) < 2)
+        && (beyond.len() == 1
+            || beyond.has(|&byte| among(byte, b")]>}"))
+            || rest.after(b"\"',\\ ").is_some());
+    unary
+        || opens
+        || value.starts_with(b"--")
+        || [b"->", b"::", b"?."].iter().any(|operator| beyond.starts_with(*operator))
+        || rest.after(b"\"'\\").is_some() && listed!(value, "f r rb br")
+        || value.is_ascii()
+            && listed!(
+                value,
+                "nil true false undefined yes no str string bytes int bool boolean number any \
+                 object optional required await new lambda self this not"
+            )
+}
+
+/// A word that shows a sentence to be going on: "--password is required", "token: expired".
+fn is_filler(word: &[u8]) -> bool {
+    listed!(
+        word,
+        "to is for and or the option flag argument must was value when if with in on from \
+         invalid missing expired incorrect denied"
+    )
+}
+
+/// Whether `value` mixes letters and digits, or cases, as no name does.
+pub(super) fn looks_made_up(value: &[u8]) -> bool {
+    let humps = value.windows(2).filter(|pair| matches!(pair, [b'a'..=b'z', b'A'..=b'Z'])).count();
+    value.len() >= 8 && switches(value) >= 3 || value.len() >= 20 && humps > value.len() / 5
+}
+
+fn is_shouted(word: &[u8]) -> bool {
+    word.len() >= 4
+        && word.has(u8::is_ascii_uppercase)
+        && word.iter().all(|&byte| byte.is_ascii_uppercase() || is_digit(byte))
+}

@@ -55,17 +55,49 @@ pub(crate) const fn codes<const N: usize>(list: &str) -> [u64; N] {
     codes
 }
 
-#[inline(never)]
-pub(crate) fn holds(codes: &[u64], word: &[u8]) -> bool {
-    word.len() <= 40 && codes.contains(&code(word))
+/// A word reduced once, to be looked up in several lists.
+#[derive(Clone, Copy)]
+pub(crate) struct Word(u64);
+
+impl<T: AsRef<[u8]> + ?Sized> From<&T> for Word {
+    fn from(word: &T) -> Self {
+        Self::of(word.as_ref())
+    }
 }
 
-/// Whether `word` (bytes) is in a literal list with single spaces between its entries.
+impl Word {
+    /// No entry is long, and 0 is in no list.
+    #[inline(never)]
+    pub(crate) fn of(word: &[u8]) -> Self {
+        Self(if word.len() <= 40 { code(word) } else { 0 })
+    }
+
+    /// `sketch` is that of `codes`.
+    #[inline(never)]
+    pub(crate) fn is_in(self, codes: &[u64], sketch: u64) -> bool {
+        sketch & bit(self.0) != 0 && codes.contains(&self.0)
+    }
+}
+
+const fn bit(code: u64) -> u64 {
+    1 << (code % 64)
+}
+
+/// One bit for each entry, by which most other words are turned away without a search.
+pub(crate) const fn sketch(mut codes: &[u64]) -> u64 {
+    let mut sketch = 0;
+    while let [code, rest @ ..] = codes {
+        (sketch, codes) = (sketch | bit(*code), rest);
+    }
+    sketch
+}
+
+/// Whether `word` (bytes or a [`Word`]) is in a literal list with single spaces between its entries.
 macro_rules! listed {
     ($word:expr, $list:expr) => {{
-        use $crate::text::lexicon::{codes, count, holds};
-        static CODES: [u64; count($list)] = codes($list);
-        holds(&CODES, $word)
+        use $crate::text::lexicon::{Word, codes, count, sketch};
+        const CODES: &[u64] = &codes::<{ count($list) }>($list);
+        Word::from($word).is_in(CODES, const { sketch(CODES) })
     }};
 }
 

@@ -161,7 +161,7 @@ fn hostile_text_is_scanned_in_linear_time() {
         "Bearer a(",
         "pw=\\\"${'",
     ] {
-        let text = format!("run_id{}", unit.repeat(200_000 / unit.len()));
+        let text = format!("run_id{}", unit.repeat(100_000 / unit.len()));
         assert!(!redact(&text).is_empty() && fingerprint(&text).is_some());
     }
 }

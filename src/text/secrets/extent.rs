@@ -5,11 +5,11 @@ use crate::text::scan::{Scan, among, is_name};
 /// A string's content, and what follows its closing quote. `escapes` backslashes stood before the
 /// opening quote: one in JSON inside a JSON string, three a level deeper.
 pub(super) fn string(inside: &[u8], quote: u8, escapes: usize) -> (&[u8], &[u8]) {
-    // At this depth, a backslash of the content itself is written as this many.
-    let backslash = escapes.saturating_add(1).saturating_mul(2);
     let (mut slashes, mut end) = (0_usize, inside.len());
     for (at, &byte) in inside.iter().enumerate() {
-        let own = if byte == quote { slashes.checked_rem(backslash) } else { None };
+        // Each level of nesting doubles the backslashes and adds one, so a quote's own are the low
+        // set bits of their number, and the rest are content.
+        let own = (byte == quote).then(|| slashes & !slashes.saturating_add(1));
         match own {
             Some(own) if own == escapes => {
                 return (inside.head(at.saturating_sub(own)), inside.cut(at).1.cut(1).1);

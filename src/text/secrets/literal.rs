@@ -12,7 +12,7 @@ use crate::text::scan::{
 };
 
 /// A value is judged by this many of its first bytes, which keeps the scan linear.
-pub(super) const JUDGED: usize = 96;
+pub(super) const JUDGED: usize = 64;
 
 impl Entry<'_> {
     /// Whether a string with this content is a secret.

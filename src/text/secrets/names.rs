@@ -2,7 +2,7 @@
 //!
 //! Only a name's last word counts, so `MAX_TOKENS`, `token_count` and `monkey` promise none.
 
-use crate::text::lexicon::listed;
+use crate::text::lexicon::{Word, listed};
 use crate::text::scan::{Scan, is_digit, last_word};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,9 +25,9 @@ pub(super) enum Name {
 
 pub(super) fn classify(name: &[u8]) -> Option<Name> {
     let name = name.tail(64).span_back(is_digit).0;
-    let (stem, word) = last_word(name);
-    let owner = last_word(stem).1;
-    let ends_with = |suffix: &str| word.tail(suffix.len()).eq_ignore_ascii_case(suffix.as_bytes());
+    let (stem, last) = last_word(name);
+    let (word, owner) = (Word::of(last), Word::of(last_word(stem).1));
+    let ends_with = |suffix: &str| last.tail(suffix.len()).eq_ignore_ascii_case(suffix.as_bytes());
     Some(
         if ends_with("password")
             || ends_with("passwd")
@@ -47,11 +47,10 @@ pub(super) fn classify(name: &[u8]) -> Option<Name> {
                 "page next continuation pagination cursor sync cancellation cancel progress resume \
              idempotency eos bos pad unk sep cls mask start end stop first last prev current per"
             ) || listed!(word, "nexttoken pagetoken");
-            match () {
-                () if harmless => return None,
-                () if owner.is_empty() && word.len() == "token".len() => Name::Token,
-                () => Name::Credential,
+            if harmless {
+                return None;
             }
+            if name.len() == "token".len() { Name::Token } else { Name::Credential }
         } else if ends_with("secret")
             || ends_with("apikey")
             || listed!(word, "accesskey secretkey privatekey bearer")

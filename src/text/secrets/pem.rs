@@ -26,10 +26,14 @@ pub(super) fn private_key(masks: &mut Masks<'_>, before: &[u8], from: &[u8]) -> 
         return false;
     }
     let text = masks.text;
-    let fence = outside.strip_suffix(DASHES).unwrap_or(outside).len();
+    let Some(fence) = outside
+        .strip_suffix(b"-")
+        .map(|outside| outside.strip_suffix(b"----").unwrap_or(outside).len())
+    else {
+        return false;
+    };
     if label.after_word("END").is_some() {
-        let start = body_start(text.head(fence).cut(masks.end()).1);
-        let body = text.head(fence).tail(start).len();
+        let body = body_start(text.head(fence).cut(masks.end()).1);
         if body > 0 {
             pieces(masks, fence.saturating_sub(body), text.offset_of(rest));
         }
@@ -123,7 +127,8 @@ fn body_start(before: &[u8]) -> usize {
         }
         rest = earlier;
         // Starting inside `\n` would leave a stray backslash before the mask.
-        let escape = usize::from(earlier.ends_with(b"\\"));
+        let escape =
+            if earlier.ends_with(b"\\") { if run.starts_with(b"u") { 5 } else { 1 } } else { 0 };
         let through_run = before.offset_of(earlier).saturating_sub(escape);
         let alone =
             !earlier.before(b" ").is_some_and(|rest| rest.tail(1).has(u8::is_ascii_alphabetic))

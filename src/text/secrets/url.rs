@@ -3,6 +3,8 @@
 use super::{MASK, Masks, literal};
 use crate::text::scan::{Scan, among, is_name};
 
+/// Tokens that serve as passwords can be long.
+const AUTHORITY: usize = 2048;
 const WEBHOOKS: [&str; 2] = ["hooks.slack.com/services/", "discord.com/api/webhooks/"];
 
 /// `scheme` ends before `://`, and `from` starts after it.
@@ -10,6 +12,9 @@ pub(super) fn password(masks: &mut Masks<'_>, scheme: &[u8], from: &[u8]) {
     if let Some(path) = WEBHOOKS.iter().find_map(|hook| from.strip_prefix(hook.as_bytes())) {
         let length = path.span(|byte| is_name(byte) || byte == b'/').0.len();
         return masks.add(path, if length >= 20 { length } else { 0 });
+    }
+    if memchr::memchr(b'@', from.head(AUTHORITY)).is_none() {
+        return;
     }
     let in_url = |byte| byte > b' ' && !among(byte, b"\"\\<>`");
     let (user, rest) = from.span(|byte| in_url(byte) && !among(byte, b":/?#'[,"));
@@ -26,14 +31,20 @@ pub(super) fn password(masks: &mut Masks<'_>, scheme: &[u8], from: &[u8]) {
     };
     // People leave `@`, `#` and `/` unescaped in passwords. After a port, though, a path starts.
     let after_port = rest.span(|byte| byte.is_ascii_digit());
-    if !after_port.0.is_empty() && after_port.1.after(b"/?#,'").is_some() {
+    if rest.starts_with(b"//") || !after_port.0.is_empty() && after_port.1.after(b"/?#,'").is_some()
+    {
         return;
     }
-    let (first, more) = rest.head(512).span(|byte| in_url(byte) && byte != b'@');
-    if !more.starts_with(b"@")
-        || first.starts_with(b"/")
-        || first.windows(3).any(|bytes| bytes == b"://")
+    let mut more = rest;
+    while let [byte, next @ ..] = more
+        && in_url(*byte)
+        && *byte != b'@'
+        && !more.starts_with(b"://")
     {
+        more = next;
+    }
+    let first = rest.head(rest.offset_of(more));
+    if !more.starts_with(b"@") {
         return;
     }
     let host = more.span(|byte| in_url(byte) && !among(byte, b"/?',)")).0;

@@ -3,7 +3,7 @@
 //! `4812` is a pid after `pid=`, and a count after `passed=`. Only the label can tell.
 
 use super::{Found, Kind};
-use crate::text::lexicon::listed;
+use crate::text::lexicon::{Word, listed};
 use crate::text::scan::{
     Scan, among, is_alnum, is_blank, is_digit, is_letter, is_name, is_quoting, is_word, last_word,
 };
@@ -21,22 +21,19 @@ enum Label {
 
 /// The label that `before` ends with.
 fn label(before: &[u8]) -> Option<Label> {
-    // Most keys end in another letter, and this runs at every `:` and `=`.
-    if !among(before.last()? | 0x20, b"dstpenkwyrg") {
-        return None;
-    }
-    let before = before.tail(48);
-    let (outside, name) = before.span_back(is_name);
-    let name = name.after(b"nrt").filter(|_| outside.ends_with(b"\\")).unwrap_or(name);
-    let (stem, word) = last_word(name);
+    before.last().filter(|last| last.is_ascii_alphabetic())?;
+    let (stem, word) = last_word(before.tail(48));
+    let escaped = word.after(b"nrt").filter(|_| stem.ends_with(b"\\"));
+    let word = Word::of(escaped.unwrap_or(word));
     if listed!(word, "id uuid guid") {
+        let (outside, stem) = stem.span_back(is_name);
         return id_label(outside, stem);
     }
     Some(if listed!(word, "pid ppid pgid tid") {
         Label::Number(Kind::Pid)
     } else if listed!(word, "port") {
         Label::Number(Kind::Port)
-    } else if listed!(word, "ts timestamp epoch_ms") {
+    } else if listed!(word, "ts timestamp") {
         Label::Number(Kind::Time)
     } else if listed!(word, "ms millis nanos secs seconds duration elapsed took latency uptime") {
         Label::Number(Kind::Duration)

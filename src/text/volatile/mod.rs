@@ -112,7 +112,9 @@ fn parts(text: &[u8]) -> Vec<Part> {
             Some(b'/') => (shaped::temp_name(before, next), next),
             _ => {
                 let (before, from) = text.cut(word_start(before).max(taken));
-                (shaped::word(before, from), here.span(is_alnum).1)
+                let found = shaped::uuid_around(text.cut(taken).1, from)
+                    .or_else(|| shaped::word(before, from));
+                (found, here.span(is_alnum).1)
             }
         };
         rest = resume;
@@ -135,33 +137,31 @@ fn word_start(before: &[u8]) -> usize {
     rest.len().saturating_add(escape.into())
 }
 
-const ANCHOR: u8 = 0x80;
-const HEX_LETTER: u8 = 0x7f;
+/// The high bit of each of the eight bytes that lies in `low..=high`.
+fn within(bytes: u64, low: u8, high: u8) -> u64 {
+    let each = |byte: u8| u64::from_ne_bytes([byte; 8]);
+    let seven_bits = bytes & each(0x7f);
+    let at_least = |bound: u8| seven_bits.wrapping_add(each(0x80_u8.wrapping_sub(bound)));
+    at_least(low) & !at_least(high.wrapping_add(1)) & !bytes & each(0x80)
+}
 
-#[expect(clippy::indexing_slicing, reason = "evaluated by the compiler")]
-static CLASSES: [u8; 256] = {
-    let mut classes = [0; 256];
-    let mut byte = 0;
-    while byte < 128 {
-        classes[byte] = match byte as u8 {
-            b'0'..=b'9' | b':' | b'=' | b'/' => ANCHOR,
-            b'a'..=b'f' | b'A'..=b'F' => HEX_LETTER,
-            _ => 0,
-        };
-        byte += 1;
+/// Every volatile part has a digit, a separator or a slash, or else is a long run of hex letters.
+/// Eight bytes are tested at a time.
+fn next_anchor(mut rest: &[u8]) -> Option<&[u8]> {
+    while let Some((block, next)) = rest.split_first_chunk() {
+        let bytes = u64::from_le_bytes(*block);
+        let mut anchors = within(bytes, b'/', b':') | within(bytes, b'=', b'=');
+        let letters = within(bytes | u64::from_ne_bytes([0x20; 8]), b'a', b'f');
+        if letters | within(bytes, b'-', b'-') == u64::from_ne_bytes([0x80; 8]) {
+            anchors = letters;
+        }
+        if anchors != 0 {
+            return Some(rest.cut(anchors.trailing_zeros() as usize / 8).1);
+        }
+        rest = next;
     }
-    classes
-};
-
-/// Every volatile part has a digit, a separator or a slash, or else eight hex letters in a row.
-fn next_anchor(text: &[u8]) -> Option<&[u8]> {
-    let mut run = 0_u8;
-    let at = text.iter().position(|&byte| {
-        let class = CLASSES.get(usize::from(byte)).copied().unwrap_or(0);
-        run = (run.wrapping_add(1) | ANCHOR) & class;
-        run >= 8
-    })?;
-    Some(text.cut(at).1)
+    let at = rest.iter().position(|byte| matches!(byte, b'/'..=b':' | b'='))?;
+    Some(rest.cut(at).1)
 }
 
 /// Whether the ids are what the result is about: the members of a list, or most of its text.

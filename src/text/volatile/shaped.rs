@@ -4,11 +4,25 @@ use super::{Found, Kind, labelled};
 use crate::text::lexicon::listed;
 use crate::text::scan::{Scan, among, is_alnum, is_digit, is_letter, is_name, is_word, switches};
 
+const UUID: &[u8] = b"ffffffff-ffff-ffff-ffff-ffffffffffff";
+
+/// The uuid in `text` of which `from` is a later group, since the first may have had no digit.
+pub(super) fn uuid_around<'a>(text: &'a [u8], from: &[u8]) -> Option<Found<'a>> {
+    let at = text.offset_of(from);
+    text.head(at).before(b"-")?;
+    [9, 14, 19, 24].into_iter().find_map(|back| {
+        let from = text.cut(at.checked_sub(back)?).1;
+        Some(Found { kind: Kind::Id, from, rest: from.after_shape(UUID)? })
+    })
+}
+
 /// The volatile part that starts with the word at `from`.
 pub(super) fn word<'a>(before: &[u8], from: &'a [u8]) -> Option<Found<'a>> {
     let (word, rest) = from.span(is_alnum);
     let found = |kind, rest| Found { kind, from, rest };
-    if let Some(rest) = from.after_shape(b"ffffffff-ffff-ffff-ffff-ffffffffffff") {
+    if word.len() == 8
+        && let Some(rest) = from.after_shape(UUID)
+    {
         return Some(labelled::after_word(before, from).unwrap_or(found(Kind::Id, rest)));
     }
     let numeric = word.first().is_some_and(u8::is_ascii_digit);
@@ -30,6 +44,13 @@ pub(super) fn word<'a>(before: &[u8], from: &'a [u8]) -> Option<Found<'a>> {
 }
 
 fn quantity<'a>(before: &[u8], from: &'a [u8]) -> Option<(Kind, &'a [u8])> {
+    // Most numbers are followed by nothing that could make them a quantity.
+    let (digits, rest) = from.span(is_digit);
+    let next = rest.after(b" ").unwrap_or(rest).first();
+    if digits.len() != 13 && !next.is_some_and(|&byte| is_letter(byte) || among(byte, b".:-/\xc2"))
+    {
+        return None;
+    }
     if let Some(rest) = timestamp(from) {
         return Some((Kind::Time, rest));
     }

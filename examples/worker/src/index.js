@@ -1,0 +1,25 @@
+// Curbline over HTTP: `/runs/<id>/<action>` keeps the state, `/stateless/<id>/<action>` hands it back.
+
+import { authorize, errorResponse, HttpError, readBody, route, secret } from "./http.js";
+import { runActions } from "./run.js";
+import { serveStateless, statelessActions } from "./stateless.js";
+
+export { Run } from "./run.js";
+
+export default {
+  fetch: (request, env) => serve(request, env).catch(errorResponse),
+};
+
+async function serve(request, env) {
+  await authorize(request, secret(env, "API_TOKEN"));
+  const url = new URL(request.url);
+  const [, mode, runId, action] = /^\/(runs|stateless)\/([^/]+)\/([^/]+)$/.exec(url.pathname) ?? [];
+  if (!mode) throw new HttpError(404, "not_found", "use /runs/<id>/<action> or /stateless/<id>/<action>");
+  if (!/^[\w.:@-]{1,128}$/.test(runId)) {
+    throw new HttpError(400, "invalid_run_id", "a run id is 1 to 128 letters, digits and characters of `_.:@-`");
+  }
+  const handler = route(mode === "runs" ? runActions : statelessActions, action, request.method);
+  const text = await readBody(request);
+  if (mode === "stateless") return serveStateless(env, runId, handler, text);
+  return env.RUNS.getByName(runId).serve(runId, action, text, url.search);
+}

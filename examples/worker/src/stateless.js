@@ -1,0 +1,35 @@
+// No storage: the client carries the state, signed so that it cannot edit it or move it to another run.
+
+import { createGuard } from "curbline";
+import { changes } from "./actions.js";
+import { HttpError, parseBody, secret } from "./http.js";
+import { policy } from "./policy.js";
+
+// There is no `control`: a client that is not trusted with its state must not approve its own calls.
+const { decide, record, stop } = changes;
+export const statelessActions = {
+  decide,
+  record,
+  stop,
+  inspect: { method: "POST", fields: [], run: (guard) => guard.inspect() },
+};
+
+export function serveStateless(env, runId, action, text) {
+  const signed = policy.signedWith({
+    key: secret(env, "STATE_KEY"),
+    previousKeys: env.PREVIOUS_STATE_KEY ? [env.PREVIOUS_STATE_KEY] : [],
+    runId,
+  });
+  const body = parseBody(text, action.fields, ["state"]);
+  const guard = createGuard({ policy: signed, state: decode(body.state) });
+  return Response.json({ ...action.run(guard, body), state: guard.state?.toBase64() });
+}
+
+function decode(state) {
+  if (state === undefined) return undefined;
+  try {
+    return Uint8Array.fromBase64(state);
+  } catch {
+    throw new HttpError(400, "invalid_value", "`state` must be the base64 text from the last answer");
+  }
+}

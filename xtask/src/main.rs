@@ -3,6 +3,8 @@
 mod component;
 mod npm;
 mod shell;
+mod test;
+mod tools;
 mod wasm;
 
 use std::env;
@@ -40,6 +42,7 @@ fn run(args: &[&str]) -> Result<()> {
         ["demo"] => demo(),
         ["build"] => build(),
         ["wasm"] => wasm::build(),
+        ["test", steps @ ..] => test::run(steps),
         ["serve", rest @ ..] => script("www/serve.mjs", rest),
         ["bench", rest @ ..] => script("bench/main.mjs", rest),
         _ => bail!(USAGE),

@@ -1,0 +1,56 @@
+// The examples in README.md and docs/ are run, so that they cannot go stale.
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { after, test } from "node:test";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { loadPolicy } from "curbline";
+import { transformSync } from "esbuild";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const read = (path) => readFileSync(join(root, path), "utf8");
+const pages = ["README.md", ...readdirSync(join(root, "docs"), { recursive: true }).map((name) => `docs/${name}`)];
+
+// Inside the repository, so that "curbline" and the SDKs resolve.
+mkdirSync(join(root, ".tools"), { recursive: true });
+const scratch = mkdtempSync(join(root, ".tools/docs-"));
+after(() => rmSync(scratch, { recursive: true }));
+
+/** Fenced blocks, each with the comment that stands just above it. */
+function* blocks(text) {
+  for (const match of text.matchAll(/^(?: *<!-- (.+) -->\s*\n)? *```(\w*).*\n([\s\S]*?)^ *```$/gm)) {
+    const [, mark = "", language, code] = match;
+    yield { mark, language, code, line: text.slice(0, match.index).split("\n").length };
+  }
+}
+
+const unindented = (text) => text.trim().replace(/^ +/gm, "");
+
+async function runModule(code, loader) {
+  const folder = mkdtempSync(join(scratch, "example-"));
+  writeFileSync(join(folder, "example.mjs"), transformSync(code, { loader }).code);
+  await promisify(execFile)(process.execPath, ["example.mjs"], { cwd: folder });
+}
+
+for (const page of pages.filter((name) => name.endsWith(".md"))) {
+  for (const { mark, language, code, line } of blocks(read(page))) {
+    const name = `${page}:${line}`;
+    if (mark.startsWith("from: ")) {
+      const source = mark.slice("from: ".length);
+      test(`${name} is an excerpt of ${source}`, () => assert.ok(unindented(read(source)).includes(unindented(code))));
+    } else if (mark === "policy") {
+      test(`${name} is a valid policy`, () => void loadPolicy(code));
+    } else if (language === "js" || language === "ts") {
+      test(`${name} runs`, () => runModule(code, language));
+    }
+  }
+
+  test(`${page} links only to files that exist`, () => {
+    const prose = read(page).replace(/```[\s\S]*?```|`[^`\n]*`/g, "");
+    for (const [, target] of prose.matchAll(/\]\((?![a-z]+:)([^)#\s]+)/g)) {
+      assert.ok(existsSync(join(root, dirname(page), target)), target);
+    }
+  });
+}

@@ -1,0 +1,3 @@
+const curbline = require("curbline");
+
+import("./decision.mjs").then(({ decision }) => console.log(JSON.stringify(decision(curbline))));

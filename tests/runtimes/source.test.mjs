@@ -1,0 +1,70 @@
+// Installing from the repository, with npm and with cargo.
+import assert from "node:assert/strict";
+import { cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { DECISION, emptyProject, root, run, scratch } from "./install.mjs";
+
+/** The working tree as a repository, so that what is not yet committed is tested too. */
+function snapshot() {
+  const folder = scratch();
+  const files = run(root, "git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]).split("\0");
+  for (const file of files.filter((file) => file && existsSync(join(root, file)))) {
+    cpSync(join(root, file), join(folder, file));
+  }
+  const identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"];
+  for (const args of [["init"], ["add", "--all"], [...identity, "commit", "--message=snapshot"]])
+    run(folder, "git", args);
+  return folder;
+}
+
+const repository = snapshot();
+// The dependencies are compiled there already.
+const cargo = { CARGO_TARGET_DIR: join(root, "target") };
+
+test("`npm install git+file://…` gives a working package", () => {
+  const project = emptyProject();
+  // On the machine's own Node, which may be the oldest that we support.
+  const node = process.env.CURBLINE_MACHINE_NODE ?? process.execPath;
+  const PATH = [dirname(node), process.env.PATH].join(delimiter);
+  const flags = ["--prefer-offline", "--no-audit", "--no-fund"];
+  run(project, "npm", ["install", ...flags, `git+${pathToFileURL(repository)}`], { ...cargo, PATH });
+  assert.deepEqual(JSON.parse(run(project, node, ["main.mjs"])), DECISION);
+  assert.ok(existsSync(join(project, "node_modules/curbline/dist/component.wasm")));
+});
+
+test("`cargo package` builds from the packaged files alone", () => {
+  run(repository, "cargo", ["package", "--locked", "--package", "curbline"], cargo);
+  const files = run(repository, "cargo", ["package", "--list", "--package", "curbline"], cargo).split("\n");
+  assert.deepEqual(
+    files.filter((file) => /^(LICENSE|README|pkg|tests|www)/.test(file)),
+    ["LICENSE-APACHE", "LICENSE-MIT", "README.md"],
+  );
+});
+
+test("the crate works as a git dependency, and brings no wasm crate", () => {
+  const project = scratch();
+  mkdirSync(join(project, "src"));
+  writeFileSync(
+    join(project, "Cargo.toml"),
+    `[package]
+     name = "curbline-user"
+     edition = "2024"
+     [dependencies]
+     curbline = { git = "${pathToFileURL(repository)}" }`,
+  );
+  writeFileSync(
+    join(project, "src/main.rs"),
+    `fn main() -> Result<(), curbline::Error> {
+       let policy = curbline::Policy::from_json(r#"{"allowTools": ["fetch"]}"#)?;
+       let call = curbline::Call::from_json(r#"{"tool": "bash"}"#)?;
+       println!("{}", curbline::decide(&policy, None, &call)?.verdict.effect.as_str());
+       Ok(())
+     }`,
+  );
+  assert.equal(run(project, "cargo", ["run", "--quiet"], cargo), "refuse\n");
+  const tree = run(project, "cargo", ["tree", "--prefix=none", "--format={lib}"], cargo);
+  assert.match(tree, /^serde_json$/m);
+  assert.doesNotMatch(tree, /wasm|wit_|js_sys|schemars/);
+});

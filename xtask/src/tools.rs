@@ -1,0 +1,102 @@
+//! The programs that only the tests need. What is missing goes into `.tools/` where that is possible.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::shell::{self, Run, command};
+
+/// The package runs on Node 20, but some SDKs that it is tested with do not.
+const NODE_FOR_TESTS: u32 = 22;
+const BROWSERS: [&str; 4] = ["chromium", "chromium-browser", "google-chrome", "chrome"];
+
+pub struct Tools {
+    /// Where programs are looked for, with our own folders first.
+    path: Vec<PathBuf>,
+    machine_node: PathBuf,
+}
+
+impl Tools {
+    pub fn set_up() -> Result<Self> {
+        let path = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+        let machine_node = command("node --print process.execPath").read()?.into();
+        let mut tools = Self { path, machine_node };
+
+        let version = command("node --print parseInt(process.versions.node)").read()?;
+        if version.parse::<u32>()? < NODE_FOR_TESTS {
+            let folder = conda("node", "nodejs=24").with_context(|| {
+                format!("the tests need Node {NODE_FOR_TESTS} or newer, or micromamba to fetch it")
+            })?;
+            tools.path.insert(0, folder);
+        }
+        if tools.find("redis-server").is_none() {
+            match conda("redis-server", "redis-server") {
+                Ok(folder) => tools.path.push(folder),
+                Err(_) => {
+                    debian("redis-server").context("the tests need `redis-server` on the PATH")?
+                }
+            }
+        }
+        if env::var_os("CURBLINE_CHROMIUM").is_none()
+            && BROWSERS.iter().all(|name| tools.find(name).is_none())
+        {
+            debian("chromium").context(
+                "the tests need `chromium` on the PATH, or its path in CURBLINE_CHROMIUM",
+            )?;
+        }
+        python().context("the tests need Python 3 with `venv`")?;
+        Ok(tools)
+    }
+
+    /// The tests' Node, which finds every tool.
+    pub fn node(&self, args: &str) -> Result<Command> {
+        let mut node = Command::new(self.find("node").context("Node is not on the PATH")?);
+        node.args(args.split_whitespace())
+            .env("PATH", env::join_paths(&self.path)?)
+            .env("CURBLINE_MACHINE_NODE", &self.machine_node);
+        Ok(node)
+    }
+
+    fn find(&self, program: &str) -> Option<PathBuf> {
+        let name = format!("{program}{}", env::consts::EXE_SUFFIX);
+        self.path.iter().map(|folder| folder.join(&name)).find(|file| file.is_file())
+    }
+}
+
+/// Installs a package from conda-forge, and returns the folder that holds `program`.
+fn conda(program: &str, package: &str) -> Result<PathBuf> {
+    let prefix = shell::root().join(".tools").join(program);
+    if !prefix.join("bin").join(program).exists() {
+        command("micromamba create --yes --quiet --channel conda-forge --prefix")
+            .arg(&prefix)
+            .arg(package)
+            .run()?;
+    }
+    Ok(prefix.join("bin"))
+}
+
+/// Installs for the whole machine, and so only as root: it never asks for a password.
+fn debian(package: &str) -> Result<()> {
+    if command("id -u").read().ok().as_deref() != Some("0") {
+        bail!("install it, for example with `sudo apt-get install {package}`");
+    }
+    command("apt-get update -qq").run()?;
+    command("apt-get install -qq --yes --no-install-recommends")
+        .arg(package)
+        .env("DEBIAN_FRONTEND", "noninteractive")
+        .run()
+}
+
+fn python() -> Result<()> {
+    let python = ".tools/python/bin/python";
+    if command(python).args(["-c", "import wasmtime"]).read().is_ok() {
+        return Ok(());
+    }
+    command("python3 -m venv .tools/python").run()?;
+    ensure!(Path::new(python).exists(), "`venv` made no {python}");
+    command(python)
+        .args(["-m", "pip", "install", "--quiet", "-r", "examples/python-host/requirements.txt"])
+        .run()
+}

@@ -1,10 +1,10 @@
 //! The programs that only the tests need. What is missing goes into `.tools/` where that is possible.
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
 use crate::shell::{self, Run, command};
 
@@ -46,7 +46,7 @@ impl Tools {
                 "the tests need `chromium` on the PATH, or its path in CURBLINE_CHROMIUM",
             )?;
         }
-        python().context("the tests need Python 3 with `venv`")?;
+        command("python3 -m ensurepip --version").read().context("the tests need Python 3 with `venv`")?;
         Ok(tools)
     }
 
@@ -86,17 +86,5 @@ fn debian(package: &str) -> Result<()> {
     command("apt-get install -qq --yes --no-install-recommends")
         .arg(package)
         .env("DEBIAN_FRONTEND", "noninteractive")
-        .run()
-}
-
-fn python() -> Result<()> {
-    let python = ".tools/python/bin/python";
-    if command(python).args(["-c", "import wasmtime"]).read().is_ok() {
-        return Ok(());
-    }
-    command("python3 -m venv .tools/python").run()?;
-    ensure!(Path::new(python).exists(), "`venv` made no {python}");
-    command(python)
-        .args(["-m", "pip", "install", "--quiet", "-r", "examples/python-host/requirements.txt"])
         .run()
 }

@@ -113,23 +113,30 @@ impl<'a> Script<'a> {
         let Value::Array(items) = value else {
             return value.as_str().map(Self::parse);
         };
-        let word = |item: &'a Value| match item {
-            Value::String(text) => Cow::Borrowed(text.as_str()),
-            other => Cow::Owned(other.to_string()),
-        };
+
         match items.first()?.as_str()? {
             // No program has such a name: this is a list of lines, or a line and its arguments.
             first if first.contains([' ', '\n', ';']) && !is_spaced_path(first) => {
-                let lines: Vec<Word<'_>> = items.iter().map(word).collect();
+                let lines: Vec<Word<'_>> = items.iter().map(as_word).collect();
                 let mut script = Parser::script(Cow::Owned(lines.join("\n")), None);
                 script.opaque |= lines.len() > 1;
                 Some(script)
             }
             _ => {
-                let words: Vec<Word<'a>> = items.iter().map(word).collect();
+                let words: Vec<Word<'a>> = items.iter().map(as_word).collect();
                 Some(Parser::script(Cow::Owned(words.join(" ")), Some(words)))
             }
         }
+    }
+
+    /// From a line or a program, and the list of further arguments that goes with it, as in
+    /// `{ "command": "rm", "args": ["-rf", "x"] }`.
+    pub(crate) fn with_arguments(line: &str, arguments: &[Value]) -> Self {
+        let mut line = line.trim_end().to_owned();
+        for argument in arguments {
+            line.extend([" '", &as_word(argument).replace('\'', "'\\''"), "'"]);
+        }
+        Parser::script(Cow::Owned(line), None)
     }
 
     /// In the order in which they would start.
@@ -164,6 +171,10 @@ impl<'a> Script<'a> {
         let at = |index: Option<usize>| self.wrappers.get(index?);
         std::iter::successors(at(command.wrapper), move |inner| at(inner.wrapper))
     }
+}
+
+fn as_word(item: &Value) -> Word<'_> {
+    item.as_str().map_or_else(|| Cow::Owned(crate::canonical::to_string(item)), Cow::Borrowed)
 }
 
 /// Whether this is like `/Applications/My App/bin/tool`, and not like `/bin/rm -rf /`.

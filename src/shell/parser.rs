@@ -263,18 +263,19 @@ impl<'a, 's> Parser<'a, 's> {
     /// Returns where the commands of its last pipeline start.
     fn and_or(&mut self) -> usize {
         let mut visible = self.mark();
-        let mut last = visible;
+        let (mut last, mut left) = (visible, visible);
         self.pipeline();
         loop {
             let is_or = self.eat("||");
             if !is_or && !self.eat("&&") {
                 return last;
             }
-            for command in self.commands(last..self.mark()) {
+            for command in self.commands(left..self.mark()) {
                 command.proven_by_success &= !command.proven_by_errexit;
             }
             self.skip_lines();
             let right = self.mark();
+            left = right;
             self.pipeline();
             if is_or {
                 self.unprove(right);

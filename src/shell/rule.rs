@@ -204,8 +204,12 @@ impl Invocation<'_> {
     /// Whether it runs its arguments as commands, in a syntax of its own.
     fn runs_text(&self) -> bool {
         match self.program() {
-            "git" => match subcommand(&self.words).0 {
-                "submodule" | "bisect" | "rebase" | "filter-branch" => true,
+            "git" => match subcommand(&self.words) {
+                ("submodule" | "bisect", rest) => {
+                    rest.operands().any(|verb| listed("foreach run", verb))
+                }
+                ("rebase", rest) => rest.has("x exec"),
+                ("filter-branch", _) => true,
                 _ => self.words.iter().any(|word| word.starts_with("alias.")),
             },
 

@@ -131,6 +131,7 @@ const MENTIONS_IT: &str = r#"
     python -c "print('rm -rf x')"
     $HOME/bin/say rm -rf
     git rm -rf x
+    git rebase main && git commit -m "rm -rf"
     farm -rf x
 "#;
 
@@ -260,6 +261,8 @@ fn an_argument_vector_is_not_parsed_again() {
     assert!(matches(json!(["ls -l", "rm -rf x"])));
     assert!(matches(json!(["/bin/rm -rf x"])));
     assert!(!matches(json!(["echo", "a; rm -rf x", "$(rm -rf x)"])));
+    assert!(rule("rm -rf").matches(&Script::with_arguments("rm", &[json!("-fr"), json!("x")])));
+    assert!(!rule("rm -rf").matches(&Script::with_arguments("echo", &[json!("'; rm -rf x '")])));
 }
 
 #[test]

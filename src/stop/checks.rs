@@ -9,15 +9,17 @@ pub(crate) fn is_check(facts: &Facts<'_>) -> bool {
     let rules = &facts.settings.stop.checks;
     rules.iter().any(|rule| names_tool(rule, facts))
         || facts.script().is_some_and(|script| {
-            let mut any = false;
+            let (mut any, mut follows_check) = (false, false);
             let mut commands = script
                 .commands()
                 .iter()
                 .zip(configured(rules, script).chain(std::iter::repeat(false)));
             let only = commands.all(|(command, is_configured)| {
                 let checks = is_configured || is_test(command);
+                let keeps_log =
+                    std::mem::replace(&mut follows_check, checks) && command.program() == "tee";
                 any |= checks;
-                checks || command.is_read_only()
+                checks || command.is_read_only() || keeps_log
             });
             any && only && script.is_fully_parsed()
         })

@@ -9,7 +9,7 @@ use super::paths;
 use crate::facts::{Facts, Seen};
 use crate::hash;
 use crate::result::Status;
-use crate::shell::{CommandRule, Invocation, Script, unversioned};
+use crate::shell::{CommandRule, Invocation, Script, listed, unversioned};
 use crate::state::Window;
 
 /// A claim may be any prefix of a command. Prefixes up to this many words are kept, and the whole.
@@ -76,6 +76,13 @@ fn rule_key(rule: &CommandRule) -> u32 {
     rule.as_str().split(' ').fold(0, hash::mix) as u32
 }
 
+/// A tool such as `read_file` counts as a change until its traits say otherwise, which is the safe
+/// side for checks. For claims the safe side is the other: reading a file must not prove an edit.
+fn is_named_as_reader(tool: &str) -> bool {
+    let name = tool.rsplit("__").next().unwrap_or(tool).split(['_', '-']).next().unwrap_or("");
+    listed("read Read readFile view View cat grep Grep glob Glob ls LS list", name)
+}
+
 /// What a call's result says about the commands in it.
 #[derive(Clone, Copy)]
 struct Ending {
@@ -125,7 +132,7 @@ impl Evidence {
         let reported = seen.result.changed_files.as_deref().unwrap_or_default();
         reported.iter().for_each(|path| self.changed.add(paths::mark(path)));
         let mut any = !reported.is_empty();
-        let is_change = seen.is_change && seen.succeeded();
+        let is_change = seen.is_change && seen.succeeded() && !is_named_as_reader(&facts.call.tool);
         let mut note = |path: &str| {
             any = true;
             let memory = if is_change { &mut self.changed } else { &mut self.named };
@@ -153,6 +160,7 @@ impl Evidence {
         let rules = &facts.settings.stop.checks;
         let matches: Vec<Vec<bool>> =
             rules.iter().map(|rule| rule.matching_commands(script)).collect();
+        let mut follows_check = false;
         for (index, command) in script.commands().iter().enumerate() {
             let is_read_only = command.is_read_only();
             self.note_words(command, if is_read_only { 1 } else { PREFIX_WORDS });
@@ -172,7 +180,9 @@ impl Evidence {
                     self.note_check(rule_key(rule), own);
                 }
             }
-            if is_read_only || is_check || keeps_files(command) {
+            let keeps_log =
+                std::mem::replace(&mut follows_check, is_check) && command.program() == "tee";
+            if is_read_only || is_check || keeps_log || keeps_files(command) {
                 continue;
             }
             let written = command.written_paths();

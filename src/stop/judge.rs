@@ -195,9 +195,10 @@ fn add_steps(steps: &[Step], advice: &str, findings: &mut Findings) {
 
 /// Names every gap at once, so that the model need not find them one refusal at a time.
 fn advice(settings: &StopSettings, steps: &[Step], warnings: &[String]) -> String {
-    let mut advice = String::from("The work is not shown to be done.");
+    let mut advice = String::new();
     for step in steps.iter().filter(|step| !step.gaps.is_empty()) {
-        advice.extend([" Missing: ", &step.gaps.join("; "), ". ", &step.remedy]);
+        let opening = if advice.is_empty() { "You cannot stop yet: " } else { " Also, " };
+        advice.extend([opening, &step.gaps.join("; "), ". ", &step.remedy]);
     }
     if !warnings.is_empty() {
         advice.extend([" Note: ", &warnings.join("; "), "."]);

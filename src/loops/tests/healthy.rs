@@ -1,0 +1,138 @@
+use super::*;
+
+#[track_caller]
+fn assert_only(allowed: &str, hosts: &[Host], turns: &[Turn]) {
+    for host in hosts {
+        let effects = host.effects(&Policy::default(), turns);
+        assert!(effects.chars().all(|it| allowed.contains(it)), "{effects} on {host:?}");
+    }
+}
+
+#[track_caller]
+fn assert_quiet(turns: &[Turn]) {
+    assert_only("a", &hosts(), turns);
+}
+
+fn read_only(mut call: Value) -> Value {
+    call["traits"] = json!({"readOnly": true});
+    call
+}
+
+#[test]
+fn polling() {
+    let status = || call("status", json!({"job": 7}));
+    let by_trait = json!({"tool": "status", "traits": {"polls": true}});
+    let every = |ms| [Host { pace_ms: Some(ms), ..PLAIN }];
+    assert_quiet(&laps(30, |_| vec![(by_trait.clone(), ok("running"))]));
+    assert_quiet(&laps(20, |_| {
+        vec![(by_trait.clone(), ok("3/7")), (call("wait", json!(9)), ok(""))]
+    }));
+    assert_quiet(&laps(30, |_| vec![(bash("sleep 30 && ./status"), exited(0, "3/7"))]));
+    assert_quiet(&laps(20, |_| vec![(bash("sleep 30"), ok("")), (bash("./up"), exited(1, "no"))]));
+    assert_quiet(&laps(30, |n| vec![(status(), ok(format!("{n}% done")))]));
+    assert_only("a", &every(300_000), &laps(30, |_| vec![(status(), ok("3/7"))]));
+    assert_only("a", &every(300_000), &laps(30, |_| vec![(status(), failed("no report yet"))]));
+    assert_only("a", &every(30_000), &laps(30, |_| vec![(status(), ok("running"))]));
+    assert_only("aw", &every(10_000), &laps(30, |_| vec![(status(), ok("running"))]));
+}
+
+#[test]
+fn edits_with_fewer_failures() {
+    for receipt in ["", "edited"] {
+        let edit = |n| (call("edit", json!({"path": "a.py", "new": word(n)})), ok(receipt));
+        let test = |n| (bash("pytest"), exited(1, &format!("{} failed, {n} passed", 11 - n)));
+        assert_quiet(&laps(10, |n| vec![edit(n), test(n)]));
+        assert_quiet(&laps(10, |n| vec![test(n)]));
+    }
+}
+
+#[test]
+fn edits_with_checks_that_keep_passing() {
+    let receipt = format!("The file /{}a.py has been updated successfully.", "folder/".repeat(20));
+    let edit = |n| (call("edit", json!({"new": format!("let {} = 1", word(n))})), ok(&*receipt));
+    assert_quiet(&laps(30, |n| vec![edit(n)]));
+    assert_quiet(&laps(30, |n| {
+        let test = (bash("cargo test"), ok("handles a failed login: ok. 12 passed; 0 failed"));
+        vec![edit(n), (bash("cargo fmt"), ok("")), test, (bash("git status -s"), ok("M a.py"))]
+    }));
+}
+
+#[test]
+fn paging() {
+    assert_quiet(&laps(60, |n| vec![(call("read", json!({"offset": n * 100})), ok(word(n)))]));
+    assert_quiet(&laps(60, |n| vec![(call("next_page", json!({})), ok(word(n)))]));
+    let scroll = || (call("scroll", json!({})), ok("ok"));
+    assert_quiet(&laps(30, |n| vec![scroll(), (call("look", json!({})), ok(word(n)))]));
+}
+
+#[test]
+fn one_tool_over_many_ids() {
+    let calls: [fn(usize) -> Value; 5] = [
+        |n| call("get", json!({"id": n})),
+        |n| read_only(call("get", json!({"id": uuid(n)}))),
+        |n| read_only(call("get", json!({"name": format!("Ana {}", word(n))}))),
+        |n| bash(&format!("curl -sf https://example.test/users/{n}")),
+        |n| bash(&format!("grep -c TODO src/{}.rs", word(n))),
+    ];
+    let results: [fn(usize) -> Value; 8] = [
+        |n| ok(word(n)),
+        |_| ok("active"),
+        |_| ok(json!([])),
+        |n| ok(json!({"id": n, "state": "active", "note": "nothing to report ".repeat(30)})),
+        |_| failed("Not found"),
+        |_| json!({"httpStatus": 404, "output": ""}),
+        |n| failed(&format!("user {} does not exist", uuid(n))),
+        |n| failed(&format!("no such user: {}", word(n))),
+    ];
+    for (get, result) in calls.iter().flat_map(|get| results.map(|result| (get, result))) {
+        let hosts = [PLAIN, Host { numbers: false, statuses: false, ..PLAIN }];
+        assert_only("a", &hosts, &laps(50, |n| vec![(get(n), result(n))]));
+    }
+}
+
+#[test]
+fn different_sends_and_writes() {
+    let receipts: [fn(usize) -> Value; 4] =
+        [|_| Value::Null, |_| json!("None"), |_| json!("done"), |n| json!({"id": uuid(n)})];
+    for receipt in receipts {
+        let send = |n| call("send", json!({"text": format!("good morning to {}", word(n))}));
+        assert_quiet(&laps(50, |n| vec![(send(n), ok(receipt(n)))]));
+    }
+}
+
+#[test]
+fn a_turn_of_failures_is_one_strike() {
+    for kinds in [1, 8] {
+        let bad = |n: usize| (call("get", json!({"ID": n % kinds})), failed("`id` is required"));
+        let good = |n| (call("get", json!({"id": n})), ok(word(n)));
+        assert_quiet(&[(0..8).map(bad).collect(), (0..8).map(good).collect()]);
+    }
+}
+
+#[test]
+fn the_same_write_after_its_cause_is_removed() {
+    let write = || call("write", json!({"path": "out/a.txt"}));
+    let missing = || (write(), failed("ENOENT: no such file or directory"));
+    let mend = [vec![(bash("mkdir out"), exited(0, ""))], vec![(write(), ok(""))]];
+    assert_quiet(&[&[vec![missing()]], &mend[..]].concat());
+    assert_only("aw", &hosts(), &[&[vec![missing()], vec![missing()]], &mend[..]].concat());
+}
+
+#[test]
+fn three_missed_anchors_and_then_the_right_one() {
+    let edit = |n| call("edit", json!({"path": "a.py", "old": word(n)}));
+    let result = |n| if n < 4 { failed("anchor not found") } else { ok("edited") };
+    assert_only("aw", &hosts(), &laps(4, |n| vec![(edit(n), result(n))]));
+}
+
+#[test]
+fn a_second_pass_over_many_files() {
+    let read = |n: usize| (bash(&format!("cat {}", word(n % 20))), ok(word(n % 20)));
+    assert_quiet(&laps(40, |n| vec![read(n)]));
+}
+
+#[test]
+fn progress_by_the_hosts_own_measure() {
+    let result = json!({"output": "ok", "progress": {"made": "yes"}});
+    assert_quiet(&laps(30, |n| vec![(call(&word(n % 2), json!({})), result.clone())]));
+}

@@ -21,14 +21,14 @@ shape! {
         pub(crate) unchanged_outcome: Turns,
         /// Laps of a cycle of 2 to 8 turns.
         pub(crate) cycle_laps: Limit<2, 6>,
-        /// Points for turns that bring nothing new: 1 for a known result, 2 for a known error,
-        /// and 1 off for news.
+        /// Points for turns that bring nothing new: 2 for a known failure or a rewording, 1 for a
+        /// third look at a result, and 1 off for news.
         pub(crate) stall_points: Turns,
         /// Calls inside one turn that only repeat that turn's earlier calls and results.
         pub(crate) repeats_in_turn: Turns,
         /// Turns spent waiting for an answer that does not change.
         pub(crate) polls: Limit<2>,
-        /// A pause of this length makes the next call a poll. A quarter of it is enough when the
+        /// A pause of this length makes the next call a poll. A twelfth of it is enough when the
         /// answer says that work is under way.
         pub(crate) poll_gap_ms: Limit,
         /// Turns in a row that look up one more id and find nothing.

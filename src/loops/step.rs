@@ -13,8 +13,8 @@ use crate::text;
 /// Six laps of the longest cycle.
 pub(super) type Steps = Window<Step, 48>;
 
-/// From a read, a shorter answer (`0`, `no matches`) can honestly come from many questions.
-const READ_ANSWER_BYTES: usize = 80;
+/// A shorter answer (`0`, `no matches`) can honestly come from many questions.
+const ANSWER_BYTES: usize = 80;
 /// From a call that may change something, a shorter answer may be a mere receipt.
 const RECEIPT_BYTES: usize = 400;
 
@@ -114,11 +114,12 @@ impl Step {
         let same_answer =
             |other: &Self| other.answer == step.answer && other.is(FAILED) == step.is(FAILED);
         let same_call = latest(steps, |other| other.call == step.call);
-        let known = latest(steps, same_answer);
-        let made_before = same_call.is_some()
-            && steps.iter().any(|other| other.call == step.call && same_answer(&other));
-        match (same_call, known) {
-            (Some((last, since)), Some(_)) if made_before => step.repeat(last, since, seen),
+        let twins = || steps.iter().filter(|other| other.call == step.call && same_answer(other));
+        match (same_call, latest(steps, same_answer)) {
+            (Some((last, since)), Some(_)) if twins().next().is_some() => {
+                let counted = twins().any(|twin| twin.turn == step.turn);
+                step.repeat(last, since, !counted, facts, seen);
+            }
             (_, Some((last, since))) if step.answer != 0 => step.compare(last, since, facts, seen),
             // A blank answer is news only where the same call used to say something else.
             _ if step.answer != 0 || same_call.is_some() => step.marks |= NEWS,
@@ -130,62 +131,51 @@ impl Step {
         if !step.is(NEWS | WORK) && waited(step.is(PENDING)) {
             step = Self { marks: step.marks | WAIT, repeats: 1, outcomes: 1, points: 0, ..step };
         }
-        if step.points > 0 && steps.iter().any(|other| other.turn == step.turn && other.points > 0)
-        {
+        let scored = |other: Self| other.turn == step.turn && other.points > 0;
+        if step.points > 0 && steps.iter().any(scored) {
             step.points = 0;
         }
         step
     }
 
     /// The call has had this answer before. `last` is its latest run.
-    fn repeat(&mut self, last: Self, since: u16, seen: &Seen<'_>) {
+    fn repeat(&mut self, last: Self, since: u16, strike: bool, facts: &Facts<'_>, seen: &Seen<'_>) {
         self.marks |= REPEAT;
-        if last.answer == self.answer && last.is(REPEAT) {
-            self.marks |= last.marks & (BAD | PENDING);
-        } else if wording::reports_failures(seen.text) {
+        if self.is(FAILED) || wording::reports_failures(seen.text) {
             self.marks |= BAD;
-        } else if wording::says_pending(seen.text) {
-            self.marks |= PENDING;
+        } else if last.verbatim == self.verbatim || facts.is_read_only() {
+            // A send that answers "queued" has a fresh id, and is no poll.
+            self.marks |= if wording::says_pending(seen.text) { PENDING } else { 0 };
         }
         if last.answer == self.answer && last.is(FAILED) == self.is(FAILED) {
-            let more = u8::from(last.turn != self.turn);
             if since & FRESH == 0 {
-                self.repeats = last.repeats.saturating_add(more);
+                self.repeats = last.repeats.saturating_add(strike.into());
             }
             if since & WAIT == 0 {
-                self.outcomes = last.outcomes.saturating_add(more);
+                self.outcomes = last.outcomes.saturating_add(strike.into());
             }
         }
         // Checking again after a change is what one should do, and a second look is free.
-        if since & (WORK | WAIT) == 0 && last.turn != self.turn {
-            self.points = if self.is(FAILED) { 2 } else { u8::from(last.is(REPEAT)) };
+        if strike && since & (WORK | WAIT) == 0 {
+            self.points = if self.is(BAD) { 2 } else { u8::from(last.is(REPEAT)) };
         }
     }
 
     /// A different call, `last`, has had this answer before.
     fn compare(&mut self, last: Self, since: u16, facts: &Facts<'_>, seen: &Seen<'_>) {
-        let next_item = last.outline == self.outline;
-        if self.is(FAILED) {
-            let missing =
-                || seen.result.http_status == Some(404) || wording::says_missing(seen.text);
-            if next_item && missing() {
-                self.marks |= MISS;
-                return;
-            }
-        } else {
-            let changed = seen.result.changed_files.as_ref().is_some_and(|files| !files.is_empty());
-            let short = if facts.is_read_only() { READ_ANSWER_BYTES } else { RECEIPT_BYTES };
-            let same_content = seen.text.len() >= short
-                && last.verbatim == self.verbatim
-                && !next_item
-                && !changed;
-            if !same_content && (next_item || !wording::reports_failures(seen.text)) {
-                return;
-            }
-        }
-        self.marks |= REWORDED;
-        if since & WAIT == 0 && last.turn != self.turn {
-            self.points = if self.is(FAILED) && since & WORK == 0 { 2 } else { 1 };
+        let (text, next_item) = (seen.text, last.outline == self.outline);
+        let copy_of = |bytes| text.len() >= bytes && last.verbatim == self.verbatim;
+        let missing = || seen.result.http_status == Some(404) || wording::says_missing(text);
+        let changed = seen.result.changed_files.as_ref().is_some_and(|files| !files.is_empty());
+        let short = if facts.is_read_only() { ANSWER_BYTES } else { RECEIPT_BYTES };
+        if self.is(FAILED) && next_item && missing() {
+            self.marks |= MISS;
+        } else if self.is(FAILED)
+            || (copy_of(short) && !next_item && !changed)
+            || ((copy_of(ANSWER_BYTES) || !next_item) && wording::reports_failures(text))
+        {
+            self.marks |= REWORDED;
+            self.points = if since & WAIT == 0 && last.turn != self.turn { 2 } else { 0 };
         }
     }
 }

@@ -202,8 +202,9 @@ impl Watch {
             let passed = facts.now_ms().zip(then).map_or(0, |(now, then)| now.saturating_sub(then));
             passed.max(at_least).saturating_sub(less)
         };
-        let paused =
-            |gap: u64| since(self.active_ms) >= gap || (pending && since(self.fresh_ms) >= gap / 4);
+        let paused = |gap: u64| {
+            since(self.active_ms) >= gap || (pending && since(self.fresh_ms) >= gap / 12)
+        };
         let sleeps = || {
             facts.script().is_some_and(|it| it.commands().iter().any(|it| it.program() == "sleep"))
         };

@@ -2,59 +2,64 @@
 //!
 //! These run only on a result that has been seen before, and read a bounded part of it.
 
+use crate::text::lexicon::listed;
+use crate::text::{head, tail};
+
 /// A status or a "not found" is short. A longer text that has the words is about something else.
 const SHORT_BYTES: usize = 400;
 /// Test runners and compilers put their summary at one end.
 const END_BYTES: usize = 600;
 
-const PENDING: &str = "running pending queued waiting progress processing starting building \
-    deploying provisioning creating initializing";
-const MISSING: &str = "404 enoent notfound";
-const NEGATED: &str = "found such exist find";
-/// When one of these is what is missing, the call is wrong, and no item was looked up.
-const NO_ITEM: &str = "string text anchor pattern command module tool";
-
-fn words(text: &str) -> impl Iterator<Item = &str> + Clone {
+fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
-}
-
-fn among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
 /// Whether `text` is a status that says "not yet".
 pub(super) fn says_pending(text: &str) -> bool {
-    text.len() <= SHORT_BYTES && words(text).any(|word| among(PENDING, word))
+    const PENDING: &str = "running pending queued waiting progress inprogress processing starting \
+        building deploying provisioning creating initializing";
+    text.len() <= SHORT_BYTES && words(text).any(|word| listed!(word.as_bytes(), PENDING))
 }
 
 /// Whether `text` says that the item asked for is not there.
 pub(super) fn says_missing(text: &str) -> bool {
-    let mut pairs = std::iter::once("").chain(words(text)).zip(words(text));
+    let missing = |(before, word): (&str, &str)| {
+        listed!(word.as_bytes(), "404 enoent notfound notfounderror nosuchkey")
+            || (listed!(word.as_bytes(), "found such exist find")
+                && listed!(before.as_bytes(), "not no t cannot"))
+    };
+    // When one of these is what is missing, the call is wrong, and no item was looked up.
+    let no_item =
+        |word: &str| listed!(word.as_bytes(), "string text anchor pattern command module tool");
     text.len() <= SHORT_BYTES
-        && pairs.any(|(a, b)| among(MISSING, b) || (among(NEGATED, b) && among("not no t", a)))
+        && std::iter::once("").chain(words(text)).zip(words(text)).any(missing)
         // MCP wraps every result in `"type": "text", "text": …`.
-        && !words(text.rsplit("\"text\"").next().unwrap_or(text)).any(|word| among(NO_ITEM, word))
+        && !words(text.rsplit("\"text\"").next().unwrap_or(text)).any(no_item)
 }
 
 /// Whether a call that itself worked reports failed checks, as `pytest | tail` does.
 pub(super) fn reports_failures(text: &str) -> bool {
-    let (head, rest) = text.split_at(text.floor_char_boundary(END_BYTES));
-    let (_, tail) = rest.split_at(rest.floor_char_boundary(rest.len().saturating_sub(END_BYTES)));
-    [head, tail].into_iter().any(|part| part.split([',', ';', '\n', '|']).any(counts_failures))
+    counts_failures(tail(text, END_BYTES))
+        || (text.len() > END_BYTES && counts_failures(head(text, END_BYTES)))
 }
 
 /// `2 failed`, `Failures: 2` and `FAILED` do. `0 failed` and `handles a failed login` do not.
-fn counts_failures(clause: &str) -> bool {
-    let padded = || ["", ""].into_iter().chain(words(clause)).chain([""]);
-    let mut around = padded().zip(padded().skip(1)).zip(padded().skip(2).zip(padded().skip(3)));
-    around.any(|((earlier, before), (word, after))| {
-        if !word.starts_with(['f', 'F', 'e', 'E']) {
-            return false;
-        }
-        let before = if among("test tests", before) { earlier } else { before };
-        match before.parse::<u32>().or_else(|_| after.parse()) {
-            Ok(count) => count > 0 && among("fail failed failing failure failures errors", word),
-            Err(_) => matches!(word, "FAIL" | "FAILED"),
-        }
+fn counts_failures(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    let starts = memchr::memchr2_iter(b'f', b'F', bytes).filter(|at| {
+        bytes
+            .get(*at..)
+            .and_then(<[u8]>::first_chunk::<4>)
+            .is_some_and(|it| it.eq_ignore_ascii_case(b"fail"))
+    });
+    starts.filter_map(|at| text.split_at_checked(at)).any(|(before, rest)| {
+        const ENDS: [char; 4] = [',', ';', '\n', '|'];
+        let mut earlier = words(before.rsplit(ENDS).next().unwrap_or("")).rev();
+        let mut later = words(rest.split(ENDS).next().unwrap_or(""));
+        let (word, count) =
+            (later.next().unwrap_or(""), earlier.find(|it| !listed!(it.as_bytes(), "test tests")));
+        let count = [count, later.next()].into_iter().find_map(|it| it?.parse::<u32>().ok());
+        !before.ends_with(|it: char| it.is_ascii_alphanumeric())
+            && count.map_or(matches!(word, "FAIL" | "FAILED"), |count| count > 0)
     })
 }

@@ -3,6 +3,7 @@
 //! Some vectors exercise one function and not the API, so this is compiled into the crate's own
 //! tests. Each file of vectors has a translation here; the product is never shaped to fit one.
 
+mod detect_abab;
 mod stop;
 
 use std::collections::BTreeMap;

@@ -122,7 +122,7 @@ impl View<'_> {
             || tally.steps.iter().filter(|it| it.is(REWORDED) && it.tool == self.call.tool);
         let Some(last) = varied().next_back() else { return false };
         let with = |approach| varied().filter(|step| step.approach == approach).count();
-        with(self.call.approach) >= 2 || (tally.overruns() && with(last.approach) == 1)
+        with(self.call.approach) > 0 || (tally.overruns() && with(last.approach) == 1)
     }
 }
 
@@ -179,8 +179,10 @@ fn same_result(view: &View<'_>) -> Option<Tally> {
     let same = |step: &Step| step.call == last.call && step.answer == last.answer;
     let (count, settings) = (last.repeats.into(), view.settings);
     let failure = settings.same_failure.0.filter(|_| last.is(LASTING));
+    // A blank result hides that nothing happened, so it takes one more try to find out.
+    let result = settings.same_result.0.map(|it| it.saturating_add((last.answer == 0).into()));
     view.tally(Kind::SameFailure, count, failure, &same)
-        .or_else(|| view.tally(Kind::SameResult, count, settings.same_result.0, &same))
+        .or_else(|| view.tally(Kind::SameResult, count, result, &same))
         // Looking twice is common and harmless, so only a third look is warned of.
         .filter(|tally| view.open_turn.is_some() || tally.count > 2 || tally.refuses())
 }
@@ -232,7 +234,7 @@ fn stall(view: &View<'_>) -> Option<Tally> {
             count = count.saturating_add(step.points.into()).min(limit.saturating_add(DODGES));
             lifted = false;
         } else if step.is(FRESH) {
-            count = count.saturating_sub(u32::from(step.is(NEWS | WAIT) && !step.is(FAILED)));
+            count = count.saturating_sub(u32::from(step.is(NEWS | WAIT)));
             lifted = true;
         }
     }

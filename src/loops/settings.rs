@@ -11,7 +11,8 @@ shape! {
     /// warnings start a little earlier. `false` switches a rule off.
     #[derive(Debug)]
     pub(crate) struct LoopSettings {
-        /// Turns in which one call gets one result, with nothing new in between.
+        /// Turns in which one call gets one result, with nothing new in between. A blank result
+        /// is allowed one more.
         pub(crate) same_result: Turns,
         /// The same, when that result is a failure that waiting will not mend.
         pub(crate) same_failure: Turns,
@@ -57,7 +58,7 @@ impl FromPreset for LoopSettings {
             same_error: Limit(pick(4, 3)),
             unchanged_outcome: Limit(pick(6, 4)),
             cycle_laps: Limit(pick(3, 2)),
-            stall_points: Limit(pick(6, 5)),
+            stall_points: Limit(pick(5, 5)),
             repeats_in_turn: Limit(pick(16, 12)),
             polls: Limit(pick(80, 40)),
             poll_gap_ms: Limit(pick(120_000, 120_000)),

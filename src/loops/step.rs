@@ -120,18 +120,22 @@ impl Step {
                 let counted = twins().any(|twin| twin.turn == step.turn);
                 step.repeat(last, since, !counted, facts, seen);
             }
-            (_, Some((last, since))) if step.answer != 0 => step.compare(last, since, facts, seen),
-            // A blank answer is news only where the same call used to say something else.
-            _ if step.answer != 0 || same_call.is_some() => step.marks |= NEWS,
-            _ => {}
+            // An answer that this call has not had is news, even a blank one.
+            (Some(_), _) => step.marks |= NEWS,
+            (None, _) if step.answer == 0 => {}
+            (None, Some((last, since))) => step.compare(last, since, facts, seen),
+            (None, None) => step.marks |= NEWS,
         }
-        if seen.is_change && !step.is(REPEAT | REWORDED) {
+        let changed_nothing = seen.result.changed_files.as_ref().is_some_and(Vec::is_empty);
+        if seen.is_change && !changed_nothing && !step.is(REPEAT | REWORDED) {
             step.marks |= WORK;
         }
         if !step.is(NEWS | WORK) && waited(step.is(PENDING)) {
             step = Self { marks: step.marks | WAIT, repeats: 1, outcomes: 1, points: 0, ..step };
         }
-        let scored = |other: Self| other.turn == step.turn && other.points > 0;
+        let scored = |other: Self| {
+            other.turn == step.turn && (other.points > 0 || other.answer == step.answer)
+        };
         if step.points > 0 && steps.iter().any(scored) {
             step.points = 0;
         }
@@ -175,7 +179,7 @@ impl Step {
             || ((copy_of(ANSWER_BYTES) || !next_item) && wording::reports_failures(text))
         {
             self.marks |= REWORDED;
-            self.points = if since & WAIT == 0 && last.turn != self.turn { 2 } else { 0 };
+            self.points = if since & WAIT == 0 { 2 } else { 0 };
         }
     }
 }

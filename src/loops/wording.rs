@@ -39,8 +39,17 @@ pub(super) fn says_missing(text: &str) -> bool {
 
 /// Whether a call that itself worked reports failed checks, as `pytest | tail` does.
 pub(super) fn reports_failures(text: &str) -> bool {
-    counts_failures(tail(text, END_BYTES))
+    let end = tail(text, END_BYTES);
+    counts_failures(end)
+        || ends_in_error(end)
         || (text.len() > END_BYTES && counts_failures(head(text, END_BYTES)))
+}
+
+/// Passing tests may log errors too, so a summary that says `passed` outranks them.
+fn ends_in_error(end: &str) -> bool {
+    let opens_error = |line: &str| ["ERROR", "Traceback ("].iter().any(|it| line.starts_with(it));
+    end.split('\n').any(opens_error)
+        && !words(end).any(|word| listed!(word.as_bytes(), "passed passing ok"))
 }
 
 /// `2 failed`, `Failures: 2` and `FAILED` do. `0 failed` and `handles a failed login` do not.

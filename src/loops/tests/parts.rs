@@ -22,12 +22,22 @@ fn cycles() {
 
 #[test]
 fn failed_checks_in_words() {
-    for text in ["1 failed, 0 passed", "Tests run: 9, Failures: 2", "FAILED a.py", "3 tests failed"]
-    {
+    for text in [
+        "1 failed, 0 passed",
+        "Tests run: 9, Failures: 2",
+        "FAILED a.py",
+        "3 tests failed",
+        "built\nERROR: no title",
+    ] {
         assert!(reports_failures(text), "{text}");
     }
-    for text in ["9 passed; 0 failed", "Run: 9, Failures: 0", "failed login: ok", r#"{"failed":0}"#]
-    {
+    for text in [
+        "9 passed; 0 failed",
+        "Run: 9, Failures: 0",
+        "failed login: ok",
+        "ERROR x\n9 passed",
+        r#"{"failed":0}"#,
+    ] {
         assert!(!reports_failures(text), "{text}");
     }
 }

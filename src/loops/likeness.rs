@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::canonical;
 use crate::facts::Facts;
 use crate::hash::{mix, quick};
+use crate::text::head;
 
 /// Only the two ends of a long argument are read.
 const END_BYTES: usize = 96;
@@ -33,6 +34,20 @@ pub(super) fn approach(facts: &Facts<'_>) -> u16 {
 pub(super) fn outline(facts: &Facts<'_>) -> u16 {
     let hash = outline_of(facts.call.args.value(), quick(&facts.call.tool) as u32);
     (hash ^ (hash >> 16)) as u16
+}
+
+/// Whether a short `text` quotes an id from the call's arguments. The normaliser takes such an id
+/// for a volatile one, so errors about different items would look the same.
+pub(super) fn names_its_id(facts: &Facts<'_>, text: &str) -> bool {
+    let Value::Object(args) = facts.call.args.value() else { return false };
+    let ids = || {
+        let tokens =
+            head(text, 400).split(|it: char| !it.is_ascii_alphanumeric() && !"-_".contains(it));
+        tokens.filter(|token| token.bytes().any(|byte| byte.is_ascii_digit()))
+    };
+    canonical::entries(args).take(16).any(|(_, value)| {
+        ids().any(|id| value == id || value.as_u64().is_some_and(|number| id.parse() == Ok(number)))
+    })
 }
 
 /// The depth of arguments is capped on the way in.

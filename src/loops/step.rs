@@ -13,7 +13,7 @@ use crate::text;
 /// Six laps of the longest cycle.
 pub(super) type Steps = Window<Step, 48>;
 
-/// A shorter answer (`0`, `no matches`) can honestly come from many questions.
+/// A shorter answer (`0`, `no matches`) can honestly come from several questions.
 const ANSWER_BYTES: usize = 80;
 /// From a call that may change something, a shorter answer may be a mere receipt.
 const RECEIPT_BYTES: usize = 400;
@@ -103,7 +103,7 @@ impl Step {
         waited: &dyn Fn(bool) -> bool,
     ) -> Self {
         let mut step = Self { repeats: 1, outcomes: 1, ..Self::planned(facts).described(facts) };
-        step.answer = text::fingerprint(seen.text).map_or(0, |hash| hash as u32 | 1);
+        step.answer = answer_of(seen);
         let ends = seen.text.as_bytes();
         step.verbatim = hash::quick(ends.get(..1024).unwrap_or(ends)) as u8;
         if let Some(diagnosis) = seen.diagnosis {
@@ -123,7 +123,7 @@ impl Step {
             // An answer that this call has not had is news, even a blank one.
             (Some(_), _) => step.marks |= NEWS,
             (None, _) if step.answer == 0 => {}
-            (None, Some((last, since))) => step.compare(last, since, facts, seen),
+            (None, Some((last, _))) => step.compare(last, steps, facts, seen),
             (None, None) => step.marks |= NEWS,
         }
         let changed_nothing = seen.result.changed_files.as_ref().is_some_and(Vec::is_empty);
@@ -166,20 +166,52 @@ impl Step {
     }
 
     /// A different call, `last`, has had this answer before.
-    fn compare(&mut self, last: Self, since: u16, facts: &Facts<'_>, seen: &Seen<'_>) {
+    fn compare(&mut self, last: Self, steps: &Steps, facts: &Facts<'_>, seen: &Seen<'_>) {
         let (text, next_item) = (seen.text, last.outline == self.outline);
-        let copy_of = |bytes| text.len() >= bytes && last.verbatim == self.verbatim;
-        let missing = || seen.result.http_status == Some(404) || wording::says_missing(text);
-        let changed = seen.result.changed_files.as_ref().is_some_and(|files| !files.is_empty());
-        let short = if facts.is_read_only() { ANSWER_BYTES } else { RECEIPT_BYTES };
-        if self.is(FAILED) && next_item && missing() {
+        if self.is(FAILED) && next_item && is_about_the_item(facts, seen) {
             self.marks |= MISS;
-        } else if self.is(FAILED)
-            || (copy_of(short) && !next_item && !changed)
-            || ((copy_of(ANSWER_BYTES) || !next_item) && wording::reports_failures(text))
-        {
-            self.marks |= REWORDED;
-            self.points = if since & WAIT == 0 { 2 } else { 0 };
+            return;
         }
+        let copy_of = |bytes| text.len() >= bytes && last.verbatim == self.verbatim;
+        let changed = seen.result.changed_files.as_ref().is_some_and(|files| !files.is_empty());
+        let is_content = |bytes| copy_of(bytes) && !next_item && !changed;
+        let points = if self.is(FAILED)
+            || is_content(if facts.is_read_only() { ANSWER_BYTES } else { RECEIPT_BYTES })
+            || ((copy_of(ANSWER_BYTES) || !next_item) && wording::reports_failures(text))
+            || wording::says_denied(text)
+        {
+            2
+        } else if is_content(0) && facts.is_read_only() {
+            1
+        } else {
+            return;
+        };
+        self.marks |= REWORDED;
+        // An error that comes now and then, from an approach that works in between, is no stall.
+        let worked = |step: &Self| {
+            step.approach == self.approach && step.is(NEWS | WORK) && !step.is(FAILED)
+        };
+        let excused = (steps.iter().rev().take_while(|step| step.answer != self.answer))
+            .any(|step| step.is(WAIT) || (self.is(FAILED) && worked(&step)));
+        self.points = if excused { 0 } else { points };
+    }
+}
+
+/// A failure with no text is known by its numbers.
+fn answer_of(seen: &Seen<'_>) -> u32 {
+    let numbers = || {
+        let (exit, http) = (seen.result.exit_code, seen.result.http_status);
+        let number = exit.or(http.map(i64::from)).unwrap_or(0);
+        seen.diagnosis.map(|_| hash::quick(number.to_le_bytes()))
+    };
+    text::fingerprint(seen.text).or_else(numbers).map_or(0, |hash| hash as u32 | 1)
+}
+
+/// Whether a failure is an answer about the item that was asked for, and not about the asking.
+fn is_about_the_item(facts: &Facts<'_>, seen: &Seen<'_>) -> bool {
+    match seen.result.http_status {
+        Some(404 | 410) => true,
+        None if seen.text.is_empty() => true,
+        _ => wording::says_missing(seen.text) || likeness::names_its_id(facts, seen.text),
     }
 }

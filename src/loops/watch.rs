@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::message;
 use super::rules::{self, Kind, Tally, View};
-use super::step::{FRESH, MISS, NEWS, PENDING, REPEAT, REWORDED, Step, Steps, WAIT, WORK, latest};
+use super::step::{
+    BAD, FRESH, MISS, NEWS, PENDING, REPEAT, REWORDED, Step, Steps, WAIT, WORK, latest,
+};
 use crate::facts::{Facts, Seen};
 use crate::finding::Finding;
 use crate::result::ProgressMade;
@@ -82,7 +84,8 @@ impl Watch {
     fn objection(&self, facts: &Facts<'_>) -> Option<Tally> {
         // Most steps are fresh, and then only an unchanged outcome can object.
         let last = self.steps.iter().next_back()?;
-        if last.is(NEWS | WORK) && self.steps.iter().all(|step| step.outcomes < 2) {
+        let stuck = |step: Step| step.is(BAD) && step.outcomes > 1;
+        if last.is(NEWS | WORK) && !self.steps.iter().any(stuck) {
             return None;
         }
         let call = Step::planned(facts).described(facts);

@@ -1,8 +1,8 @@
-//! Three things that a result may say only in words.
+//! What a result may say only in words.
 //!
 //! These run only on a result that has been seen before, and read a bounded part of it.
 
-use crate::text::lexicon::listed;
+use crate::text::lexicon::{code, codes, count, extend, listed};
 use crate::text::{head, tail};
 
 /// A status or a "not found" is short. A longer text that has the words is about something else.
@@ -14,27 +14,46 @@ fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
 }
 
+/// Whether a short `text` has one of `phrases`, each of one word or two.
+fn has(text: &str, phrases: fn(u64) -> bool) -> bool {
+    let mut before = 0;
+    text.len() <= SHORT_BYTES
+        && words(text).any(|word| {
+            let pair = extend(before, word.as_bytes());
+            before = code(word.as_bytes());
+            phrases(before) || phrases(pair)
+        })
+}
+
+macro_rules! phrases {
+    ($list:expr) => {
+        |phrase| const { codes::<{ count($list) }>($list) }.contains(&phrase)
+    };
+}
+
 /// Whether `text` is a status that says "not yet".
 pub(super) fn says_pending(text: &str) -> bool {
-    const PENDING: &str = "running pending queued waiting progress inprogress processing starting \
+    const PENDING: &str = "running pending queued waiting in-progress processing starting \
         building deploying provisioning creating initializing";
-    text.len() <= SHORT_BYTES && words(text).any(|word| listed!(word.as_bytes(), PENDING))
+    has(text, phrases!(PENDING))
+}
+
+/// Whether `text` turns the caller away, although nothing marks it as a failure.
+pub(super) fn says_denied(text: &str) -> bool {
+    const DENIED: &str = "permission-denied access-denied authentication-failed forbidden \
+        unauthorized not-authorized not-permitted";
+    has(text, phrases!(DENIED))
 }
 
 /// Whether `text` says that the item asked for is not there.
 pub(super) fn says_missing(text: &str) -> bool {
-    let missing = |(before, word): (&str, &str)| {
-        listed!(word.as_bytes(), "404 enoent notfound notfounderror nosuchkey")
-            || (listed!(word.as_bytes(), "found such exist find")
-                && listed!(before.as_bytes(), "not no t cannot"))
-    };
+    const MISSING: &str = "404 enoent not-found notfounderror no-such nosuchkey not-exist t-exist \
+        not-find cannot-find t-find unknown-id invalid-id no-record no-results found-for";
     // When one of these is what is missing, the call is wrong, and no item was looked up.
-    let no_item =
-        |word: &str| listed!(word.as_bytes(), "string text anchor pattern command module tool");
-    text.len() <= SHORT_BYTES
-        && std::iter::once("").chain(words(text)).zip(words(text)).any(missing)
-        // MCP wraps every result in `"type": "text", "text": …`.
-        && !words(text.rsplit("\"text\"").next().unwrap_or(text)).any(no_item)
+    const NO_ITEM: &str = "string text anchor pattern command module tool";
+    // MCP wraps every result in `"type": "text", "text": …`.
+    let message = text.rsplit("\"text\"").next().unwrap_or(text);
+    has(text, phrases!(MISSING)) && !has(message, phrases!(NO_ITEM))
 }
 
 /// Whether a call that itself worked reports failed checks, as `pytest | tail` does.

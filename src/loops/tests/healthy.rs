@@ -91,6 +91,39 @@ fn one_tool_over_many_ids() {
 }
 
 #[test]
+fn work_that_fails_now_and_then() {
+    for every in [2, 3, 8] {
+        let result = |n| if n % every == 0 { failed("anchor not found") } else { ok("edited") };
+        let edit = |n| call("edit", json!({"old": format!("let {} = 1", word(n))}));
+        assert_quiet(&laps(50, |n| vec![(edit(n), result(n))]));
+    }
+}
+
+#[test]
+fn errors_that_name_their_own_id() {
+    let cancel =
+        |n| (call("cancel", json!({"id": uuid(n)})), failed(&format!("{} has shipped", uuid(n))));
+    assert_quiet(&laps(50, |n| vec![cancel(n)]));
+}
+
+#[test]
+fn undoing_a_fix_to_test_the_baseline() {
+    let test = |output| (bash("pytest"), exited(1, output));
+    let git = |verb| (bash(&format!("git stash {verb}")), exited(0, ""));
+    assert_quiet(&laps(1, |_| {
+        vec![
+            test("9 failed"),
+            (call("edit", json!({})), ok("")),
+            test("2 failed"),
+            git("push"),
+            test("9 failed"),
+            git("pop"),
+            test("2 failed"),
+        ]
+    }));
+}
+
+#[test]
 fn different_sends_and_writes() {
     let receipts: [fn(usize) -> Value; 4] =
         [|_| Value::Null, |_| json!("None"), |_| json!("done"), |n| json!({"id": uuid(n)})];

@@ -49,10 +49,22 @@ fn the_same_denial_under_new_arguments() {
         |n| call("connect", json!({"host": "db", word(n): true})),
     ];
     for connect in calls {
-        for denial in [failed("Permission denied (publickey)."), exited(255, "access denied")] {
+        for denial in [failed("Permission denied (publickey)."), json!({"httpStatus": 403})] {
             assert_climbs(8, &laps(20, |n| vec![(connect(n), denial.clone())]));
         }
     }
+}
+
+#[test]
+fn a_denial_that_nothing_marks_as_a_failure() {
+    let ssh = |n| bash(&format!("ssh -p {n} db"));
+    assert_climbs(8, &laps(16, |n| vec![(ssh(n), ok("db: Permission denied (publickey)."))]));
+}
+
+#[test]
+fn a_command_that_grows_while_its_output_stays() {
+    let list = |n| bash(&format!("ls{}", " | sort".repeat(n)));
+    assert_climbs(8, &laps(14, |n| vec![(list(n), exited(0, "a.txt"))]));
 }
 
 #[test]

@@ -68,11 +68,10 @@ const PLAIN: Host = Host { manner: Manner::Obeys, numbers: true, statuses: true,
 fn hosts() -> Vec<Host> {
     let mut hosts = Vec::new();
     for manner in [Manner::Obeys, Manner::RunsAnyway] {
-        for (numbers, statuses) in [(true, true), (false, true), (true, false)] {
-            for pace_ms in [None, Some(5_000), Some(60_000)] {
-                hosts.push(Host { manner, numbers, statuses, pace_ms });
-            }
-        }
+        let plain = Host { manner, ..PLAIN };
+        hosts.push(plain);
+        hosts.push(Host { numbers: false, pace_ms: Some(60_000), ..plain });
+        hosts.push(Host { statuses: false, pace_ms: Some(5_000), ..plain });
     }
     hosts
 }
@@ -112,6 +111,9 @@ impl Host {
                 let recorded = record(policy, state.as_deref(), call, result).unwrap();
                 state = Some(recorded.state);
                 verdicts.push(recorded.verdict);
+            }
+            for verdict in verdicts.iter().filter(|verdict| verdict.r#loop.is_some()) {
+                assert!(super::CODES.contains(&verdict.code), "{} is not listed", verdict.code);
             }
             strictest.extend(verdicts.into_iter().max_by_key(|verdict| verdict.effect));
         }

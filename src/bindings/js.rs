@@ -5,8 +5,10 @@
 //! the same checks as on every other host.
 
 mod frame;
+mod heap;
 mod policies;
 mod reply;
+mod routine;
 
 use std::borrow::Cow;
 
@@ -15,7 +17,7 @@ use wasm_bindgen::prelude::*;
 
 use self::frame::Frame;
 use crate::error::{Error, Problem};
-use crate::{Args, Call, Command, EventFilter, Policy, StopPayload, ToolResult, input};
+use crate::{Args, Call, Command, EventFilter, Policy, StopPayload, ToolResult, input, limits};
 
 /// Answers the request in the frame. `operation` is a position in the `Operation` table of
 /// `engine.ts`, `policy` a slot in the cache, and a negative `state_bytes` means no state.
@@ -54,7 +56,7 @@ fn fault(message: &str) -> Error {
 
 fn decide(policy: &Policy, mut frame: Frame<'_>) -> Result<JsValue, Error> {
     let outcome = crate::decide(policy, frame.state, &call(&mut frame)?)?;
-    Ok(reply::step(Some(&outcome.verdict), &outcome.events, frame.state, &outcome.state)?.into())
+    reply::outcome(&outcome, frame.state)
 }
 
 fn record(policy: &Policy, mut frame: Frame<'_>) -> Result<JsValue, Error> {
@@ -73,7 +75,7 @@ fn record(policy: &Policy, mut frame: Frame<'_>) -> Result<JsValue, Error> {
 
 fn check_stop(policy: &Policy, frame: Frame<'_>) -> Result<JsValue, Error> {
     let outcome = crate::check_stop(policy, frame.state, &StopPayload::from_json(frame.rest())?)?;
-    Ok(reply::step(Some(&outcome.verdict), &outcome.events, frame.state, &outcome.state)?.into())
+    reply::outcome(&outcome, frame.state)
 }
 
 fn control(policy: &Policy, mut frame: Frame<'_>) -> Result<JsValue, Error> {
@@ -117,7 +119,13 @@ fn call(frame: &mut Frame<'_>) -> Result<Call, Error> {
 fn args(frame: &mut Frame<'_>) -> Result<Args, Error> {
     let mut args = match frame.line() {
         "" => Args::default(),
-        text => Args::from_json(text)?,
+        text => {
+            // Longer text is refused unread.
+            if text.len() <= limits::ARGS_BYTES {
+                heap::make_room(heap::footprint(text));
+            }
+            Args::from_json(text)?
+        }
     };
     frame.line().clone_into(&mut args.lost);
     Ok(args)
@@ -126,8 +134,6 @@ fn args(frame: &mut Frame<'_>) -> Result<Args, Error> {
 /// Three lines: the result's other fields, its error and its output. The last is JSON, or else
 /// unescaped text after a `'`.
 fn result(frame: &mut Frame<'_>) -> Result<ToolResult, Error> {
-    let json =
-        |text: &str| if text.is_empty() { Ok(Value::Null) } else { input::parse(text, "result") };
     let mut result = ToolResult::from_json(frame.line())?;
     result.error = json(frame.line())?;
     result.output = match frame.rest().strip_prefix('\'') {
@@ -137,10 +143,23 @@ fn result(frame: &mut Frame<'_>) -> Result<ToolResult, Error> {
     Ok(result)
 }
 
+fn json(text: &str) -> Result<Value, Error> {
+    match heap::footprint(text) {
+        _ if text.is_empty() => Ok(Value::Null),
+        // Millions of tiny values would take fifty times their text. As text, they cost nothing.
+        bytes if bytes > heap::MAX_OUTPUT_FOOTPRINT => Ok(text.into()),
+        bytes => {
+            heap::make_room(bytes);
+            input::parse(text, "result")
+        }
+    }
+}
+
 fn sequence(frame: Frame<'_>) -> Result<Vec<String>, Error> {
     input::read(input::parse(frame.rest(), "sequence")?, "sequence")
 }
 
 fn events(text: &str) -> Result<Vec<Value>, Error> {
+    heap::make_room(heap::footprint(text));
     input::read(input::parse(text, "list of events")?, "events")
 }

@@ -2,6 +2,7 @@
 import * as glue from "../../generated/glue.js";
 import type { Problem } from "../../generated/types.js";
 import { CurblineError } from "./error.js";
+import { withVerdict } from "./routine.js";
 
 /** The numbers by which `src/bindings/js.rs` knows each operation. */
 export const Operation = {
@@ -37,6 +38,7 @@ const encoder = new TextEncoder();
 
 let obtainWasm: (() => object) | undefined;
 let started = false;
+let poisoned = false;
 let buffer: Uint8Array = new Uint8Array();
 /** The policies that this instance has compiled, by source and by slot. */
 const slots = new Map<string, number>();
@@ -80,9 +82,12 @@ export function compile(source: string): number {
   return slot;
 }
 
-let poisoned = false;
-
-function cross(operation: number, slot: number, text: string, state?: Uint8Array): { problems?: Problem[] } | null {
+function cross(
+  operation: number,
+  slot: number,
+  text: string,
+  state?: Uint8Array,
+): { problems?: Problem[] | undefined } | null {
   if (!started) start();
   try {
     if (poisoned) renew();
@@ -91,7 +96,8 @@ function cross(operation: number, slot: number, text: string, state?: Uint8Array
     if (buffer.length < needed) buffer = glue.reserve(Math.max(needed + (needed >>> 2), MIN_BUFFER_BYTES));
     const { written } = encoder.encodeInto(text, buffer);
     if (state) buffer.set(state, written);
-    return glue.run(operation, slot, written, state ? state.length : -1);
+    const reply = glue.run(operation, slot, written, state ? state.length : -1);
+    return operation <= Operation.checkStop ? withVerdict(reply) : reply;
   } catch (cause) {
     // A trap leaves the instance's stack and heap in any state. The next call replaces it, since
     // doing so here could fail for the same reason, such as a full stack.

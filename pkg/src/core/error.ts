@@ -43,8 +43,17 @@ export function wrongType(path: string, expected: string, found: unknown, help?:
 function describe(value: unknown): string {
   if (value === undefined || value === null) return "nothing";
   if (typeof value === "string") return "text";
-  if (typeof value === "object") return Array.isArray(value) ? "a list" : "an object";
+  if (typeof value === "object") return isList(value) ? "a list" : "an object";
   return `a ${typeof value}`;
+}
+
+/** `Array.isArray`, which a revoked proxy would make throw. */
+export function isList(value: unknown): boolean {
+  try {
+    return Array.isArray(value);
+  } catch {
+    return false;
+  }
 }
 
 /** Rejects a misspelt option, which would otherwise leave a guard without its policy or its key. */

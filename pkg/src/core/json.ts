@@ -98,17 +98,17 @@ class Writer {
   }
 
   private other(value: unknown): string {
-    let parts: (string | number)[] | undefined;
+    let keys: string[] | undefined;
     let form: unknown;
     try {
       const converted = natural(value, this.limit);
       form = converted.form;
       if (converted.lost) this.lose(converted.lost);
-      if (typeof form === "object" && form !== null && !Array.isArray(form)) parts = Object.keys(form).sort();
+      if (typeof form === "object" && form !== null && !Array.isArray(form)) keys = Object.keys(form).sort();
     } catch (error) {
       return this.unreadable(error);
     }
-    if (parts) return this.object(form as Record<string, unknown>, parts as string[]);
+    if (keys) return this.object(form as Record<string, unknown>, keys);
     return Array.isArray(form) ? this.array(form) : this.write(form);
   }
 

@@ -6,9 +6,7 @@ import type { AnyGuard, Call, Result, Verdict } from "curbline";
 import { reshape } from "./reshape.js";
 
 /** What a verdict is about. */
-export type VerdictSubject =
-  | { phase: "decide" | "record"; call: Call }
-  | { phase: "stop"; call?: undefined };
+export type VerdictSubject = { phase: "decide" | "record"; call: Call } | { phase: "stop"; call?: undefined };
 
 /** What every adapter takes. */
 export interface AdapterOptions {
@@ -19,9 +17,7 @@ export interface AdapterOptions {
   /** The part of the work that the calls belong to. */
   scope?: Call["scope"] | undefined;
   /** Adds what only you can read from a tool's return value, such as `exitCode` or `changedFiles`. */
-  describe?:
-    | ((output: unknown, call: Call) => Omit<Result, "output" | "error"> | undefined)
-    | undefined;
+  describe?: ((output: unknown, call: Call) => Omit<Result, "output" | "error"> | undefined) | undefined;
   /** `false` where nobody can be asked: an `ask` is then refused. */
   approvals?: boolean | undefined;
 }

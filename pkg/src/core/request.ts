@@ -2,7 +2,7 @@
 //
 // Arguments, errors and outputs come from models and tools, so any value is accepted there, and each
 // travels apart. The fields around them come from the calling program, and the core checks them.
-import { CurblineError, wrongType } from "./error.js";
+import { CurblineError, isList, wrongType } from "./error.js";
 import { ends, TOO_LARGE, toJson } from "./json.js";
 import { isBytes } from "./natural.js";
 
@@ -20,7 +20,7 @@ const RESULT_HELP = "pass what the tool returned as `{ output }`, and what it th
 type Fields = Record<string, unknown>;
 
 function isObject(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+  return typeof value === "object" && value !== null && !isList(value);
 }
 
 /** A caller's state as the engine takes it. */
@@ -48,10 +48,8 @@ export function line(value: unknown): string {
 /** `nowMs` stands in for a time that the call lacks. */
 export function callLines(call: unknown, nowMs?: number): string {
   if (!isObject(call)) return `${line(call)}\n\n`;
-  const fields = copy(call, "call", nowMs);
-  const { args } = fields;
-  if (args !== undefined) fields.args = undefined;
-  return `${line(fields)}\n${argsLines(args)}`;
+  const { rest, first: args } = split(call, "call", nowMs, "args");
+  return `${line(rest)}\n${argsLines(args)}`;
 }
 
 function argsLines(args: unknown): string {
@@ -72,12 +70,9 @@ export function resultLines(result: unknown): { text: string; output: unknown } 
     const message = `expected a result, found ${result instanceof Error ? "an Error" : "a Promise"}`;
     throw new CurblineError({ code: "invalid_type", message, path: "result", help: RESULT_HELP });
   }
-  const fields = copy(result, "result");
-  const { error, output } = fields;
-  if (error !== undefined) fields.error = undefined;
-  if (output !== undefined) fields.output = undefined;
+  const { rest, first: error, second: output } = split(result, "result", undefined, "error", "output");
   const last = typeof output === "string" ? `'${ends(output, OUTPUT_BYTES)}` : anyLine(output);
-  return { text: `${line(fields)}\n${anyLine(error)}\n${last}`, output };
+  return { text: `${line(rest)}\n${anyLine(error)}\n${last}`, output };
 }
 
 function anyLine(value: unknown): string {
@@ -90,17 +85,21 @@ export function stopLine(payload: unknown): string {
 
 export function commandLines(command: unknown, nowMs?: number): string {
   if (!isObject(command)) return line(command);
-  const fields = copy(command, "command", nowMs);
-  if (!isObject(fields.call)) return line(fields);
-  const { args, ...call } = copy(fields.call, "command.call");
-  return `${line({ ...fields, call })}\n${argsLines(args)}`;
+  const { rest, first: call } = split(command, "command", nowMs, "call");
+  if (!isObject(call)) return line({ ...rest, call });
+  const { rest: fields, first: args } = split(call, "command.call", undefined, "args");
+  return `${line({ ...rest, call: fields })}\n${argsLines(args)}`;
 }
 
-function copy(source: Fields, path: string, nowMs?: number): Fields {
+/** Takes up to two fields out of a copy, and adds the time. A spread would be slower to add to. */
+function split(source: Fields, path: string, nowMs: number | undefined, first: string, second?: string) {
   try {
-    const fields: Fields = { ...source };
-    if (nowMs !== undefined) fields.nowMs ??= nowMs;
-    return fields;
+    const rest: Fields = {};
+    for (const key in source) {
+      if (key !== first && key !== second) rest[key] = source[key];
+    }
+    if (nowMs !== undefined) rest.nowMs ??= nowMs;
+    return { rest, first: source[first], second: second && source[second] };
   } catch (cause) {
     throw new CurblineError({ code: "invalid_type", message: "a field cannot be read", path }, { cause });
   }

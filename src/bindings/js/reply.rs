@@ -4,9 +4,9 @@ use js_sys::{JSON, Uint8Array};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
-use super::fault;
+use super::{fault, routine};
 use crate::error::{Error, Problem};
-use crate::{Event, Verdict};
+use crate::{Event, Outcome, Verdict};
 
 #[wasm_bindgen]
 extern "C" {
@@ -20,7 +20,19 @@ extern "C" {
     pub(super) fn set_output(this: &Step, output: &str);
 }
 
-/// `{ verdict, events }`, and `state` unless it is as it was.
+/// As [`step`], but only the number of a routine verdict when there is nothing else to say.
+pub(super) fn outcome(outcome: &Outcome, before: Option<&[u8]>) -> Result<JsValue, Error> {
+    let Outcome { verdict, state, events } = outcome;
+    match routine::find(verdict) {
+        Some(number) if events.is_empty() && before == Some(state) => Ok(number.into()),
+        _ => step(Some(verdict), events, before, state).map(JsValue::from),
+    }
+}
+
+/// `{ verdict, routine, events }`, and `state` unless it is as it was. A routine verdict comes with
+/// its number the first time, and later the number comes alone.
+///
+/// One JSON text is as quick here as serde-wasm-bindgen, and it accepts any number in an event.
 pub(super) fn step(
     verdict: Option<&Verdict>,
     events: &[Event],
@@ -30,11 +42,17 @@ pub(super) fn step(
     #[derive(Serialize)]
     struct Body<'a> {
         verdict: Option<&'a Verdict>,
+        routine: Option<u32>,
         events: &'a [Event],
     }
-    let text = serde_json::to_string(&Body { verdict, events }).ok();
-    let step: Step =
-        text.and_then(|text| JSON::parse(&text).ok()).ok_or_else(unwritable)?.unchecked_into();
+    let body = match verdict.and_then(routine::find) {
+        None => Body { verdict, routine: verdict.and_then(routine::add), events },
+        routine => Body { verdict: None, routine, events },
+    };
+    let mut text = Vec::with_capacity(1024);
+    serde_json::to_writer(&mut text, &body).map_err(|_| unwritable())?;
+    let text = str::from_utf8(&text).map_err(|_| unwritable())?;
+    let step: Step = JSON::parse(text).map_err(|_| unwritable())?.unchecked_into();
     if before != Some(after) {
         step.set_state(Uint8Array::new_from_slice(after));
     }

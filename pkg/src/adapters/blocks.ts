@@ -24,9 +24,7 @@ const MEDIA = new Set(["image", "image_url", "audio", "video", "file", "document
 /** Whether a value is a list of content blocks, and not data that happens to have a `type`. */
 export function areBlocks(value: unknown): value is Block[] {
   return (
-    Array.isArray(value) &&
-    value.length > 0 &&
-    value.every((item) => item && (isText(item) || MEDIA.has(item.type)))
+    Array.isArray(value) && value.length > 0 && value.every((item) => item && (isText(item) || MEDIA.has(item.type)))
   );
 }
 

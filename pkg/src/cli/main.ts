@@ -10,6 +10,7 @@ const COMMANDS = new Map<string, () => Promise<{ run(args: string[]): Promise<nu
   ["check", () => import("./check.js")],
   ["audit", () => import("./audit.js")],
   ["inspect", () => import("./inspect.js")],
+  ["hook", () => import("./hook.js")],
 ]);
 
 const HELP = `Curbline guards an LLM agent's tool calls.

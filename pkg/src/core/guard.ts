@@ -15,6 +15,7 @@ import {
   type State,
   type StopPayload,
 } from "./steps.js";
+import { type Wrap, wrap } from "./wrap.js";
 
 /** The options of `createGuard`. */
 export interface GuardOptions {
@@ -44,6 +45,8 @@ export interface Guard {
   inspect(): Inspection;
   /** Goes on under another policy, with the same state. */
   setPolicy(policy: Policy | PolicySource | string): void;
+  /** Guards a function as the tool `name`. */
+  wrap: Wrap;
   /** Tools with which the model can look at its own run. Each handler returns JSON text. */
   inspectionTools(options?: InspectionOptions): (InspectionTool & { handler(args?: unknown): string })[];
 }
@@ -86,6 +89,7 @@ export function createGuard(options: GuardOptions = {}): Guard {
     setPolicy(source) {
       policy = loadPolicy(source);
     },
+    wrap: (name, fn, given) => wrap(guard, name, fn, given),
     inspectionTools: (given) =>
       inspectionTools(given).map((tool) => ({
         ...tool,

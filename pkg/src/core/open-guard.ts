@@ -14,6 +14,7 @@ import type { Controlled, Outcome, Recorded, StopPayload } from "./steps.js";
 import { checkStop, controlAt, decideAt, recordAt } from "./steps.js";
 import type { Store } from "./store.js";
 import { StoredRun } from "./stored-run.js";
+import { type Wrap, wrap } from "./wrap.js";
 
 /** The options of `openGuard`. `onEvents` receives events once they are stored. */
 export interface OpenGuardOptions extends Omit<GuardOptions, "state"> {
@@ -41,6 +42,8 @@ export interface AsyncGuard {
   inspect(): Promise<Inspection>;
   /** Goes on under another policy, with the same state. */
   setPolicy(policy: Policy | PolicySource | string): Promise<void>;
+  /** Guards a function as the tool `name`. */
+  wrap: Wrap;
   /** Tools with which the model can look at its own run. Each handler gives JSON text. */
   inspectionTools(options?: InspectionOptions): (InspectionTool & { handler(args?: unknown): Promise<string> })[];
 }
@@ -120,6 +123,7 @@ export async function openGuard(options: OpenGuardOptions): Promise<AsyncGuard> 
       inTurn(async () => {
         policy = loadPolicy(source);
       }),
+    wrap: (name, fn, given) => wrap(guard, name, fn, given),
     inspectionTools: (given) =>
       inspectionTools(given).map((tool) => ({
         ...tool,

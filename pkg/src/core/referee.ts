@@ -3,6 +3,7 @@
 // Adapters and `wrap` translate their runtime onto this, and hold no such logic themselves.
 
 import type { AnyGuard, Call, Result, Verdict } from "curbline";
+import { checkOptions, wrongType } from "./error.js";
 import { reshape } from "./reshape.js";
 
 /** What a verdict is about. */
@@ -80,51 +81,56 @@ export function thrown(error: unknown, signal?: AbortSignal): Result {
   };
 }
 
+/** A guard that was not awaited would otherwise halt the first call, far from the mistake. */
+export function checkGuard(guard: AnyGuard): void {
+  if (typeof guard?.decide === "function") return;
+  throw wrongType("guard", "a guard", guard, "pass what `createGuard()` or `await openGuard()` gives");
+}
+
+/** Rejects an option that is neither common nor among `own`. A `policy` given here would guard nothing. */
+export function checkAdapterOptions(options: AdapterOptions, ...own: string[]): void {
+  checkOptions(options, "options", ["onVerdict", "agent", "scope", "describe", "approvals", ...own]);
+}
+
 /** Stands between one runtime and a guard. No method rejects: a guard that fails gives a halt. */
 export class Referee {
   readonly #guard: AnyGuard;
   readonly #options: AdapterOptions;
-  #broken: { cause: unknown } | undefined;
   #taskOwed = false;
 
   constructor(guard: AnyGuard, options: AdapterOptions = {}) {
-    if (typeof guard?.decide !== "function") {
-      throw new TypeError("expected a guard, from `createGuard()` or `await openGuard()`");
-    }
+    checkGuard(guard);
     this.#guard = guard;
     this.#options = options;
   }
 
   /** Says that the user spoke. If the guard fails, the next `admit` tries again, or halts. */
   async newTask(): Promise<void> {
-    const { agent } = this.#options;
-    try {
-      await this.#guard.control({ type: "new_task", ...(agent !== undefined && { agent }) });
-      this.#taskOwed = false;
-      this.#broken = undefined;
-    } catch (cause) {
-      this.#taskOwed = true;
-      this.#broken = { cause };
-    }
+    this.#taskOwed = true;
+    await this.#startTask().catch(() => {});
   }
 
   /** Decides on a call. `granted` is a person's answer, when the runtime has asked one. */
   async admit(bare: Call, granted?: boolean): Promise<Admission> {
-    const { agent, scope, approvals } = this.#options;
-    const call: Call = { ...(agent !== undefined && { agent }), ...(scope && { scope }), ...bare };
+    const call = this.complete(bare);
     try {
-      if (this.#taskOwed) await this.newTask();
-      if (this.#broken) throw this.#broken.cause;
+      if (this.#taskOwed) await this.#startTask();
       if (granted !== undefined) await this.#answer(call, granted);
       const { verdict } = await this.#guard.decide(call);
       this.report(verdict, { phase: "decide", call });
       if (verdict.effect === "allow") return { action: "run", call, verdict, message: "" };
-      const unanswerable = verdict.effect === "ask" && approvals === false;
+      const unanswerable = verdict.effect === "ask" && this.#options.approvals === false;
       const action = verdict.effect === "warn" ? "run" : unanswerable ? "refuse" : verdict.effect;
       return { action, call, verdict, message: say(verdict) };
     } catch (cause) {
       return { action: "halt", call, cause, message: sayBroken(cause) };
     }
+  }
+
+  /** Says that a person turned a call down, so that the model cannot have them asked again. */
+  async deny(call: Call): Promise<void> {
+    // The call did not run either way, and a guard that is down halts the next one.
+    await this.#answer(this.complete(call), false).catch(() => {});
   }
 
   /** The result of a call that returned `output`, with what the user's `describe` adds. */
@@ -161,6 +167,18 @@ export class Referee {
     } catch (error) {
       complain(error);
     }
+  }
+
+  async #startTask(): Promise<void> {
+    const { agent } = this.#options;
+    await this.#guard.control({ type: "new_task", ...(agent !== undefined && { agent }) });
+    this.#taskOwed = false;
+  }
+
+  /** The call, with the agent and scope of the options. */
+  complete(call: Call): Call {
+    const { agent, scope } = this.#options;
+    return { ...(agent !== undefined && { agent }), ...(scope && { scope }), ...call };
   }
 
   async #answer(call: Call, granted: boolean): Promise<void> {

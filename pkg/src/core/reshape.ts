@@ -1,11 +1,15 @@
 // The engine answers with text, but a tool's caller expects the value that the tool returned.
 
+import { toJson } from "./json.js";
+import { OUTPUT_BYTES } from "./request.js";
+
 /** `value` itself when `text` says the same, else its masked copy, else (once clipped) `text`. */
 export function reshape(value: unknown, text: string): unknown {
   if (typeof value === "string") return text;
   try {
-    const json = JSON.stringify(value ?? undefined);
-    if (json === undefined || json === text) return value;
+    if (value === undefined) return value;
+    const json = toJson(value, OUTPUT_BYTES);
+    if (json === text) return value;
     const original: unknown = JSON.parse(json);
     // A date is JSON text, which the engine shows without quotes.
     if (original === text || (text === "" && isEmpty(original))) return value;

@@ -1,0 +1,18 @@
+// Guards a LangChain agent whose model is stuck. Run: node examples/langchain.mjs
+import { guardMiddleware } from "curbline/langchain";
+import { createAgent, tool } from "langchain";
+import { z } from "zod";
+import { scriptedModel } from "./scripted/langchain.mjs";
+import { onVerdict } from "./scripted/log.mjs";
+
+const model = scriptedModel(() => [{ tool: "search", args: { query: "refund policy" } }]);
+const search = tool(async () => "No page matches.", {
+  name: "search",
+  description: "Searches the help centre.",
+  schema: z.object({ query: z.string() }),
+});
+
+const agent = createAgent({ model, tools: [search], middleware: [guardMiddleware({ onVerdict })] });
+const { messages } = await agent.invoke({ messages: "Find our refund policy." });
+
+console.log(`The run ended after ${messages.length} messages.`);

@@ -1,0 +1,97 @@
+// `curbline/ai`: guards the tools of the Vercel AI SDK.
+
+import type {
+  GenericToolApprovalFunction,
+  StepResult,
+  StopCondition,
+  ToolApprovalConfiguration,
+  ToolApprovalStatus,
+  ToolSet,
+} from "ai";
+import type { AnyGuard } from "curbline";
+import { type AdapterOptions, checkAdapterOptions } from "../core/referee.js";
+import { Run } from "./ai/run.js";
+import { guardTool } from "./ai/tool.js";
+
+type Context = Record<string, unknown>;
+type Approval<Tools extends ToolSet> = Extract<
+  ToolApprovalConfiguration<Tools, Context>,
+  (...args: never[]) => unknown
+>;
+type Request = Parameters<GenericToolApprovalFunction<ToolSet, never, Context>>[0];
+
+/** Options of {@link guardTools}. */
+export interface GuardToolsOptions<Tools extends ToolSet = ToolSet> extends AdapterOptions {
+  /** Your own stop conditions. Without any, the run goes on until the model stops or a halt. */
+  stopWhen?: StopCondition<Tools> | StopCondition<Tools>[] | undefined;
+  /** Your own approval rules. Where they and the guard differ, the stricter answer wins. */
+  toolApproval?: ToolApprovalConfiguration<Tools, Context> | undefined;
+}
+
+/** Settings to spread into `generateText`, `streamText` or `new ToolLoopAgent`. */
+export interface GuardedTools<Tools extends ToolSet> {
+  tools: Tools;
+  /** True after a halt, or when one of your own conditions is. */
+  stopWhen: StopCondition<Tools>;
+  /** Requests approval on `ask`. */
+  toolApproval: Approval<Tools>;
+}
+
+/**
+ * Guards a set of tools, for one conversation.
+ *
+ * @example
+ * await generateText({ model, prompt, ...guardTools(createGuard(), tools) });
+ */
+export function guardTools<Tools extends ToolSet>(
+  guard: AnyGuard,
+  tools: Tools,
+  options: GuardToolsOptions<NoInfer<Tools>> = {},
+): GuardedTools<Tools> {
+  checkAdapterOptions(options, "stopWhen", "toolApproval");
+  const run = new Run(guard, tools, options);
+  const conditions = [options.stopWhen ?? []].flat();
+  const guarded = Object.entries(tools).map(([name, tool]) => [name, guardTool(run, name, tool)]);
+
+  async function toolApproval(request: Request): Promise<ToolApprovalStatus> {
+    const { toolName, input, toolCallId, providerExecuted } = request.toolCall;
+    const own = await ownApproval(options.toolApproval, request);
+    const denied = (typeof own === "string" ? own : own?.type) === "denied";
+    if (denied || providerExecuted || !Object.hasOwn(tools, toolName)) return own;
+    const { action, message } = await run.preview({ tool: toolName, args: input, id: toolCallId }, request.messages);
+    if (action === "run") return own;
+    if (action === "ask") return { type: "user-approval", reason: message };
+    // `execute` will refuse, with an error result. A tool that runs elsewhere must be stopped here.
+    return tools[toolName]?.execute ? undefined : { type: "denied", reason: message };
+  }
+
+  return {
+    tools: Object.fromEntries(guarded),
+    toolApproval: toolApproval as unknown as Approval<Tools>,
+    stopWhen: ({ steps }) =>
+      run.ends(steps.at(-1) as unknown as StepResult<ToolSet>, async () => {
+        const met = await Promise.all(conditions.map((condition) => condition({ steps })));
+        return met.some(Boolean);
+      }),
+  };
+}
+
+/** What the SDK would have answered: given a function, it consults nothing else. */
+async function ownApproval(rules: unknown, request: Request): Promise<ToolApprovalStatus> {
+  if (typeof rules === "function") return rules(request);
+  const { toolCall, messages, tools, toolsContext, runtimeContext } = request;
+  const { toolName, toolCallId, input } = toolCall;
+  const context = own(toolsContext, toolName);
+  const rule = own(rules, toolName);
+  if (typeof rule === "function") {
+    return rule(input, { toolCallId, messages, toolContext: context, runtimeContext });
+  }
+  if (rule !== undefined && rule !== null) return rule as ToolApprovalStatus;
+  const needs = own(own(tools, toolName), "needsApproval");
+  const needed = typeof needs === "function" ? await needs(input, { toolCallId, messages, context }) : needs;
+  return needed ? "user-approval" : undefined;
+}
+
+function own(record: unknown, key: string): unknown {
+  return record && Object.hasOwn(record, key) ? (record as Context)[key] : undefined;
+}

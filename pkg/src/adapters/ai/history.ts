@@ -1,0 +1,52 @@
+// A chat server builds its tools anew for each request, so whether the user has just spoken, and
+// what they answered to an approval request, can only be read from the messages.
+
+import type { ModelMessage, ToolCallPart } from "ai";
+
+/** What has happened since the user last spoke. */
+export interface History {
+  /** The user's last message. */
+  prompt: ModelMessage | undefined;
+  /** The model's calls since then. */
+  calls: ToolCallPart[];
+  /** Answers to approval requests that the model has not yet reacted to, by the call's id. */
+  answers: Map<string, boolean>;
+  /** Those of them whose call is still to run. */
+  granted: Set<string>;
+  /** The model's messages, in the whole conversation. */
+  replies: number;
+}
+
+export function readHistory(messages: readonly ModelMessage[]): History {
+  const requests = new Map<string, string>();
+  const history: History = {
+    prompt: undefined,
+    calls: [],
+    answers: new Map(),
+    granted: new Set(),
+    replies: 0,
+  };
+  for (const message of messages) {
+    if (message.role === "user") {
+      history.prompt = message;
+      history.calls = [];
+    }
+    if (message.role === "assistant") history.replies++;
+    if (message.role === "user" || message.role === "assistant") {
+      history.answers.clear();
+      history.granted.clear();
+    }
+    for (const part of typeof message.content === "string" ? [] : message.content) {
+      if (part.type === "tool-call") history.calls.push(part);
+      if (part.type === "tool-result") history.granted.delete(part.toolCallId);
+      if (part.type === "tool-approval-request") requests.set(part.approvalId, part.toolCallId);
+      if (part.type !== "tool-approval-response") continue;
+      const id = requests.get(part.approvalId);
+      // The SDK, too, heeds only the first answer.
+      if (id === undefined || history.answers.has(id)) continue;
+      history.answers.set(id, part.approved);
+      if (part.approved) history.granted.add(id);
+    }
+  }
+  return history;
+}

@@ -1,0 +1,164 @@
+// An AI SDK tool has two outputs: what `execute` returns to the program, and what `toModelOutput`
+// shows the model. Advice joins only the second, so that the first keeps its type.
+
+import type { Tool, ToolExecutionOptions, ToolResultPart } from "ai";
+import { redact } from "curbline";
+import { type Admission, type Settlement, thrown, withAdvice } from "../../core/referee.js";
+import { CurblineRefusal } from "../../core/refusal.js";
+import { adviseBlocks, isText, settleBlocks } from "../blocks.js";
+import { Recent } from "../memory.js";
+import type { Run } from "./run.js";
+
+type ModelOutput = ToolResultPart["output"];
+type Options = ToolExecutionOptions<unknown>;
+
+/** A tool's own error, reworded for the model. The SDK shows an error's `toString()`. */
+class ToolFailure extends Error {
+  override toString(): string {
+    return this.message;
+  }
+}
+
+/** A copy of `tool` whose calls go through `run`. */
+export function guardTool(run: Run, name: string, tool: Tool): Tool {
+  const { execute, toModelOutput } = tool;
+  if (!execute) return tool;
+  const { referee } = run;
+  const views = new Recent<{ output: unknown; view: ModelOutput }>();
+
+  async function fail(admission: Admission, error: unknown, options: Options): Promise<never> {
+    const result = thrown(error, options.abortSignal);
+    const settled = await referee.settle(admission, result);
+    run.halted ||= settled.halt;
+    if (settled.shadow || result.status === "cancelled") throw error;
+    throw new ToolFailure(withAdvice(settled.text, settled.advice), { cause: error });
+  }
+
+  async function finish(admission: Admission, value: unknown, { toolCallId }: Options) {
+    const input = admission.call.args;
+    const own = await toModelOutput?.call(tool, { toolCallId, input, output: value });
+    const [settled, view] = await settleView(admission, value, own ?? plainView(value));
+    run.halted ||= settled.halt;
+    // A tool with a view of its own must get back the value that it returned.
+    const output = own ? value : settled.output;
+    views.set(toolCallId, { output, view });
+    return output;
+  }
+
+  async function settleView(
+    admission: Admission,
+    value: unknown,
+    view: ModelOutput,
+  ): Promise<[Settlement, ModelOutput]> {
+    const { output: _value, ...described } = referee.returned(admission.call, value);
+    if (view.type === "content") {
+      const settled = await settleBlocks(referee, admission, view.value, described);
+      return [settled, { ...view, value: adviseBlocks(settled.blocks, settled.advice) }];
+    }
+    const failed = view.type !== "text" && view.type !== "json";
+    const settled = await referee.settle(admission, {
+      ...(failed && { status: "failed" }),
+      ...described,
+      output: view.type === "execution-denied" ? view.reason : view.value,
+    });
+    if (!settled.changed && !settled.advice) return [settled, asJson(view)];
+    if (settled.advice || typeof settled.output === "string") {
+      const text = withAdvice(settled.text, settled.advice);
+      return [settled, { type: failed ? "error-text" : "text", value: text }];
+    }
+    return [settled, { ...view, value: settled.output } as ModelOutput];
+  }
+
+  /** Starts an admitted call. Only what the tool returns shows whether it streams. */
+  function start(admission: Admission, options: Options): Promise<unknown> | AsyncIterable<unknown> {
+    const { action, message, call } = admission;
+    if (action !== "run") {
+      return Promise.reject(new CurblineRefusal(action === "halt" ? "halt" : "refuse", message, admission));
+    }
+    try {
+      const started = execute?.call(tool, call.args, options);
+      if (isStream(started)) return relay(admission, started, options);
+      return Promise.resolve(started).then(
+        (value) => finish(admission, value, options),
+        (error) => fail(admission, error, options),
+      );
+    } catch (error) {
+      return fail(admission, error, options);
+    }
+  }
+
+  async function* relay(admission: Admission, stream: AsyncIterable<unknown>, options: Options) {
+    let value: unknown;
+    try {
+      for await (value of stream) yield value;
+    } catch (error) {
+      await fail(admission, error, options);
+    }
+    const output = await finish(admission, value, options);
+    if (!Object.is(output, value)) yield output;
+  }
+
+  async function* streamLater(admitting: Promise<Admission>, options: Options) {
+    const started = start(await admitting, options);
+    if (isStream(started)) yield* started;
+    else yield await started;
+  }
+
+  async function returnLater(admitting: Promise<Admission>, options: Options) {
+    let last: unknown;
+    for await (const value of streamLater(admitting, options)) last = value;
+    return last;
+  }
+
+  return {
+    ...tool,
+    execute(args: unknown, options: Options) {
+      const call = { tool: name, args, id: options.toolCallId };
+      const messages = options.messages ?? [];
+      const known = run.take(call, messages);
+      if (known) return start(known, options);
+      // The SDK must be told now whether this streams, before the call is allowed to start.
+      const streams = Object.prototype.toString.call(execute).includes("AsyncGenerator");
+      return (streams ? streamLater : returnLater)(run.admit(call, messages), options);
+    },
+    async toModelOutput(part: { toolCallId: string; input: unknown; output: unknown }) {
+      const known = views.get(part.toolCallId);
+      if (known && Object.is(known.output, part.output)) return known.view;
+      // A result from a stored chat. Without a view of its own it was stored masked.
+      if (!toModelOutput) return asJson(plainView(part.output));
+      return masked(await toModelOutput.call(tool, part));
+    },
+  } as Tool;
+}
+
+function isStream(value: unknown): value is AsyncIterable<unknown> {
+  return typeof value === "object" && value !== null && Symbol.asyncIterator in value;
+}
+
+function plainView(value: unknown): ModelOutput {
+  return { type: typeof value === "string" ? "text" : "json", value } as ModelOutput;
+}
+
+/** The SDK does this to a plain value, but trusts what `toModelOutput` returns. */
+function asJson(view: ModelOutput): ModelOutput {
+  if (view.type !== "json") return view;
+  return { ...view, value: JSON.parse(JSON.stringify(view.value) ?? "null") };
+}
+
+function masked(view: ModelOutput): ModelOutput {
+  switch (view.type) {
+    case "text":
+    case "error-text":
+      return { ...view, value: redact(view.value) };
+    case "json":
+    case "error-json":
+      return { ...view, value: JSON.parse(redact(JSON.stringify(view.value) ?? "null")) };
+    case "content": {
+      const mask = <B extends { type: string }>(block: B): B =>
+        isText(block) ? { ...block, text: redact(block.text) } : block;
+      return { ...view, value: view.value.map(mask) };
+    }
+    case "execution-denied":
+      return view;
+  }
+}

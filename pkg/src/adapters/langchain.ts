@@ -1,0 +1,153 @@
+// `curbline/langchain`: middleware for `createAgent`. It adds no node to the agent's loop, since
+// each would count against the graph's recursion limit on every lap.
+
+import { AIMessage, type BaseMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
+import { Command, isCommand, isGraphBubbleUp } from "@langchain/langgraph";
+import { CurblineError, loadPolicy } from "curbline";
+import { type AgentMiddleware, createMiddleware } from "langchain";
+import { type Admission, checkAdapterOptions, checkGuard } from "../core/referee.js";
+import { decode, type Ledger, ledgerOf, stateSchema } from "./langchain/ledger.js";
+import { type GuardMiddlewareOptions, Turn } from "./langchain/turn.js";
+
+export type { GuardMiddlewareOptions };
+
+type State = { messages: BaseMessage[] };
+
+/**
+ * Guards every tool of an agent. Each thread's state lives in its graph state.
+ *
+ * @example
+ * createAgent({ model, tools, middleware: [guardMiddleware({ policy })] });
+ */
+export function guardMiddleware(given: GuardMiddlewareOptions = {}): AgentMiddleware {
+  const options = check(given);
+  /** The tasks of one turn all see the same message object. */
+  const turns = new WeakMap<object, Turn>();
+
+  async function reopen(state: State): Promise<Turn> {
+    const turn = new Turn(options, ledgerOf(state));
+    await turn.catchUp(lastReply(state)?.tool_calls ?? [], state.messages);
+    return turn;
+  }
+
+  function publish({ next, events }: ReturnType<Turn["close"]>) {
+    if (events.length > 0) options.onEvents?.(events);
+    return { _curbline: next };
+  }
+
+  const isOpen = (state: State) => ledgerOf(state).covered.length > 0;
+
+  return createMiddleware({
+    name: "curbline",
+    stateSchema,
+
+    // A run that resumes from an interrupt does not pass here.
+    async beforeAgent(state) {
+      const turn = await reopen(state);
+      if (HumanMessage.isInstance(state.messages.at(-1))) await turn.referee.newTask();
+      return publish(turn.close());
+    },
+
+    async wrapToolCall(request, handler) {
+      const { toolCall, state, runtime } = request;
+      const key = lastReply(state) ?? toolCall;
+      const turn = turns.get(key) ?? new Turn(options, ledgerOf(state));
+      turns.set(key, turn);
+      const failure = (content: string) =>
+        new ToolMessage({
+          content,
+          name: toolCall.name,
+          tool_call_id: toolCall.id ?? "",
+          status: "error",
+        });
+
+      const admission = await turn.admit(toolCall);
+      let answer: ToolMessage | Command = failure(admission.message);
+      if (admission.action === "run") {
+        answer = await Promise.resolve(handler(request)).then(
+          (value) => settle(turn, admission, value),
+          async (error) => {
+            if (isGraphBubbleUp(error)) throw error;
+            return failure(await turn.fail(admission, error, runtime.signal));
+          },
+        );
+      }
+      return withLedger(answer, turn.cover(toolCall));
+    },
+
+    async wrapModelCall(request, handler) {
+      if (!isOpen(request.state)) return handler(request);
+      const closed = (await reopen(request.state)).close();
+      if (closed.halt !== undefined) {
+        const messages = [new AIMessage(closed.halt)];
+        return new Command({ update: { messages, ...publish(closed) } });
+      }
+      const reply = await handler(request);
+      // A command would displace a structured response. That ends the run, in `afterAgent`.
+      return AIMessage.isInstance(reply) ? new Command({ update: publish(closed) }) : reply;
+    },
+
+    async afterAgent(state) {
+      return isOpen(state) ? publish((await reopen(state)).close()) : undefined;
+    },
+  }) as AgentMiddleware;
+}
+
+/** The guard's state in a thread's values (`(await agent.graph.getState(config)).values`), for `inspect`. */
+export function guardState(values: object): Uint8Array | undefined {
+  const { blob } = ledgerOf(values);
+  return blob === undefined ? undefined : decode(blob);
+}
+
+/** Loads the policy once, so that a mistake in it shows when the agent is built. */
+function check(options: GuardMiddlewareOptions): GuardMiddlewareOptions {
+  const mistake = (message: string) => new CurblineError({ code: "invalid_value", message, path: "options" });
+  if (options && "decide" in options) throw mistake("pass a guard as `guardMiddleware({ guard })`");
+  checkAdapterOptions(options, "guard", "policy", "onEvents", "now");
+  const { guard, policy, onEvents, now } = options;
+  if (guard === undefined) return { ...options, policy: loadPolicy(policy) };
+  checkGuard(guard);
+  if (policy || onEvents || now) throw mistake("with `guard`, give `policy`, `onEvents` and `now` to that guard");
+  return options;
+}
+
+function lastReply({ messages }: State): AIMessage | undefined {
+  return messages.findLast((message) => AIMessage.isInstance(message));
+}
+
+/** A tool that returns a command carries its message in the command's update. */
+async function settle(turn: Turn, admission: Admission, answer: ToolMessage | Command) {
+  if (!isCommand(answer)) return turn.settle(admission, answer);
+  const id = admission.call.id ?? "";
+  let found = false;
+  const guard = async (item: unknown) => {
+    const fields = item as { tool_call_id?: string; content?: string } | undefined;
+    if (fields?.tool_call_id !== id) return item;
+    found = true;
+    const message = ToolMessage.isInstance(item) ? item : new ToolMessage(fields as never);
+    return turn.settle(admission, message);
+  };
+  const update: [string, unknown][] = [];
+  for (const [key, value] of entries(answer)) {
+    update.push([key, key === "messages" ? await Promise.all([value].flat().map(guard)) : value]);
+  }
+  if (found) return withUpdate(answer, update);
+  await turn.settle(admission, new ToolMessage({ content: "", tool_call_id: id }));
+  return answer;
+}
+
+function withLedger(answer: ToolMessage | Command, _curbline: Ledger): Command {
+  if (!isCommand(answer)) return new Command({ update: { messages: [answer], _curbline } });
+  // A handoff updates the parent graph, which has no ledger.
+  if (answer.graph === Command.PARENT) return answer;
+  return withUpdate(answer, [...entries(answer), ["_curbline", _curbline]]);
+}
+
+function entries({ update }: Command): [string, unknown][] {
+  return Array.isArray(update) ? update : Object.entries(update ?? {});
+}
+
+function withUpdate({ graph, goto, resume, update }: Command, pairs: [string, unknown][]): Command {
+  const next = Array.isArray(update) ? pairs : Object.fromEntries(pairs);
+  return new Command({ graph, goto, resume, update: next } as never);
+}

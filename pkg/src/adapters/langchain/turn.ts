@@ -1,0 +1,148 @@
+// One model turn of a LangChain agent: its calls, and the guard that they share.
+
+import { type BaseMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
+import { interrupt, isGraphBubbleUp } from "@langchain/langgraph";
+import { type AnyGuard, createGuard, type Guard, type GuardOptions, type Result } from "curbline";
+import { type AdapterOptions, type Admission, Referee, thrown, VOICE, withAdvice } from "../../core/referee.js";
+import { adviseBlocks, type Block, isText, settleBlocks } from "../blocks.js";
+import { decode, encode, type Ledger } from "./ledger.js";
+
+/** Options of `guardMiddleware`. */
+export interface GuardMiddlewareOptions extends AdapterOptions, Omit<GuardOptions, "state"> {
+  /** A guard that keeps its own state, in place of `policy`, `onEvents` and `now`. */
+  guard?: AnyGuard | undefined;
+}
+
+export class Turn {
+  readonly referee: Referee;
+  readonly #own: Guard | undefined;
+  readonly #ledger: Ledger;
+
+  constructor(
+    private readonly options: GuardMiddlewareOptions,
+    ledger: Ledger,
+  ) {
+    this.#ledger = { ...ledger, covered: [...ledger.covered], events: [...ledger.events] };
+    this.#own = options.guard
+      ? undefined
+      : createGuard({
+          policy: options.policy,
+          now: options.now,
+          state: ledger.blob === undefined ? undefined : decode(ledger.blob),
+          onEvents: options.onEvents && ((events) => this.#ledger.events.push(...events)),
+        });
+    this.referee = new Referee((options.guard ?? this.#own) as AnyGuard, options);
+  }
+
+  /** Decides on a call. On `ask` it interrupts the graph, which runs this again with the answer. */
+  async admit(toolCall: ToolCall): Promise<Admission> {
+    let admission = await this.referee.admit(this.#call(toolCall));
+    const granted = admission.action === "ask" ? ask(toolCall, admission.message) : undefined;
+    if (granted !== undefined) admission = await this.referee.admit(admission.call, granted);
+    if (admission.action === "halt") this.#ledger.halt ??= admission.message;
+    return admission;
+  }
+
+  /** Records a tool's message, and gives the one for the model. */
+  async settle(admission: Admission, message: ToolMessage): Promise<ToolMessage> {
+    const { content } = message;
+    const blocks: Block[] = typeof content === "string" ? [textBlock(content)] : content;
+    const result: Result = {
+      ...(message.status === "error" && { status: "failed" }),
+      ...this.referee.returned(admission.call, content),
+    };
+    const settled = await settleBlocks(this.referee, admission, blocks, result);
+    const { text, advice, changed, halt } = settled;
+    if (halt) this.#ledger.halt ??= advice;
+    if (!changed && !advice) return message;
+    const { id, name, status, artifact, metadata, tool_call_id } = message;
+    return new ToolMessage({
+      ...{ id, name, status, artifact, metadata, tool_call_id },
+      additional_kwargs: message.additional_kwargs,
+      response_metadata: message.response_metadata,
+      content: typeof content === "string" ? withAdvice(text, advice) : adviseBlocks(settled.blocks, advice),
+    } as ConstructorParameters<typeof ToolMessage>[0] & object);
+  }
+
+  /** Records a tool's error, and gives the text for the model. */
+  async fail(admission: Admission, error: unknown, signal?: AbortSignal): Promise<string> {
+    // LangChain's wrapper for invalid input quotes a stack trace.
+    const invalid = (error as { toolError?: unknown } | undefined)?.toolError;
+    const settled = await this.referee.settle(admission, thrown(invalid ?? error, signal));
+    if (signal?.aborted) throw error;
+    if (settled.halt) this.#ledger.halt ??= settled.advice;
+    if (!settled.shadow) return withAdvice(settled.text, settled.advice);
+    // LangChain's own words. It stops using them as soon as any middleware wraps tool calls.
+    return invalid ? (error as Error).message : `${error}\n Please fix your mistakes.`;
+  }
+
+  /** The update that a finished call writes. */
+  cover({ id = "" }: ToolCall): Ledger {
+    this.#ledger.covered.push(id);
+    return this.#snapshot();
+  }
+
+  /** Records the calls that the winning snapshot missed. */
+  async catchUp(calls: ToolCall[], messages: BaseMessage[]): Promise<void> {
+    if (!this.#own) return;
+    // Their verdicts were reported when they ran.
+    const referee = new Referee(this.#own, { ...this.options, onVerdict: undefined });
+    for (const toolCall of calls.filter(({ id = "" }) => this.#ledger.missed.includes(id))) {
+      const message = messages
+        .filter(ToolMessage.isInstance)
+        .findLast(({ tool_call_id }) => tool_call_id === toolCall.id);
+      if (!message) continue;
+      const { content, status } = message;
+      const text =
+        typeof content === "string"
+          ? content
+          : (content as Block[]).flatMap((block) => (isText(block) ? [block.text] : [])).join("\n");
+      const output = text.split(VOICE)[0]?.trimEnd();
+      const call = referee.complete(this.#call(toolCall));
+      if (status === "error" && text.startsWith(VOICE)) {
+        await referee.admit(call);
+        continue;
+      }
+      const result: Result = { output, ...(status === "error" && { status: "failed" }) };
+      const settled = await referee.settle({ action: "run", call, message: "" }, result);
+      if (settled.halt) this.#ledger.halt ??= settled.advice;
+    }
+  }
+
+  /** Ends the turn: the ledger for the next one, this one's events, and any reason to halt. */
+  close(): { next: Ledger; events: Ledger["events"]; halt: string | undefined } {
+    const { turn, blob, events, halt } = this.#snapshot();
+    const next = { turn: turn + 1, covered: [], missed: [], events: [] };
+    return { next: { ...next, ...(blob !== undefined && { blob }) }, events, halt };
+  }
+
+  #snapshot(): Ledger {
+    const { covered, events } = this.#ledger;
+    const state = this.#own?.state;
+    const blob = state && { blob: encode(state) };
+    return { ...this.#ledger, covered: [...covered], events: [...events], ...blob };
+  }
+
+  #call({ name, args, id }: ToolCall) {
+    return { tool: name, args, turn: this.#ledger.turn, ...(id !== undefined && { id }) };
+  }
+}
+
+function textBlock(text: string) {
+  return { type: "text", text };
+}
+
+/** Asks in the format of LangChain's own human-in-the-loop middleware, which its UIs know. */
+function ask({ name, args }: ToolCall, description: string): boolean | undefined {
+  try {
+    const answer: { decisions?: { type?: string }[] } | undefined = interrupt({
+      actionRequests: [{ name, args, description }],
+      reviewConfigs: [{ actionName: name, allowedDecisions: ["approve", "reject"] }],
+    });
+    return answer?.decisions?.[0]?.type === "approve";
+  } catch (error) {
+    if (isGraphBubbleUp(error)) throw error;
+    // Without a checkpointer nobody can answer, and the call stays refused.
+    return undefined;
+  }
+}

@@ -1,0 +1,164 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { generateText, isStepCount, streamText, ToolLoopAgent, tool } from "ai";
+import { CurblineRefusal, createGuard } from "curbline";
+import { guardTools } from "curbline/ai";
+import { z } from "zod";
+import { scriptedModel } from "../../examples/scripted/ai.mjs";
+import { keepsTheContract } from "./contract.mjs";
+import { aiChat } from "./drivers/ai.mjs";
+import { call, PNG, play, SECRET, times } from "./support.mjs";
+
+keepsTheContract("generateText", aiChat);
+keepsTheContract("streamText", (setup) => aiChat(setup, true));
+
+const inputSchema = z.object({ text: z.string() });
+const loop = times(30, () => [call("work")]);
+
+async function drive(work, turns, { policy, options, settings } = {}) {
+  const guard = createGuard({ policy });
+  const script = play(turns);
+  const guarded = guardTools(guard, { work: tool({ inputSchema, ...work }) }, options);
+  const result = await generateText({ model: scriptedModel(script), prompt: "Go.", ...guarded, ...settings });
+  return { guard, result, guarded, ...script };
+}
+
+test("a streaming tool still streams, and only its last value is recorded and shown", async () => {
+  const guard = createGuard();
+  const script = play([[call("work")]]);
+  const work = tool({
+    inputSchema,
+    async *execute() {
+      yield { stage: "started" };
+      yield { stage: "finished", token: SECRET };
+    },
+  });
+  const { stream } = streamText({ model: scriptedModel(script), prompt: "Go.", ...guardTools(guard, { work }) });
+  const results = (await Array.fromAsync(stream)).filter(({ type }) => type === "tool-result");
+  assert.deepEqual([results[0].preliminary, results[0].output], [true, { stage: "started" }]);
+  assert.equal(results.at(-1).output.stage, "finished");
+  assert.doesNotMatch(JSON.stringify(results.at(-1)) + script.shown[0], /FAKE/);
+  assert.equal(guard.inspect().calls, 1);
+});
+
+test("a plain function that returns a stream streams too", async () => {
+  async function* parts() {
+    yield "started";
+    yield "finished";
+  }
+  const work = tool({ inputSchema, execute: () => parts() });
+  const model = scriptedModel(play([[call("work")]]));
+  const { stream } = streamText({ model, prompt: "Go.", ...guardTools(createGuard(), { work }) });
+  const results = (await Array.fromAsync(stream)).filter(({ type }) => type === "tool-result");
+  assert.deepEqual([results[0].output, results.at(-1).output], ["started", "finished"]);
+});
+
+test("a streaming tool that throws is a failure", async () => {
+  async function* execute() {
+    yield "started";
+    throw new Error("ECONNRESET");
+  }
+  const { shown } = await drive({ execute }, [[call("work")]]);
+  assert.match(shown[0], /ECONNRESET.*\[curbline\]/s);
+});
+
+test("the program gets the tool's own value, even under a warning, and a refusal as an error", async () => {
+  const value = { at: new Date(0), rows: [] };
+  const { result, raw } = await drive({ execute: () => value }, loop);
+  assert.ok(result.steps.flatMap((step) => step.toolResults).every(({ output }) => output === value));
+  assert.deepEqual(raw[0], [{ type: "json", value: { at: "1970-01-01T00:00:00.000Z", rows: [] } }]);
+  const { error } = result.steps.at(-1).content.at(-1);
+  assert.ok(error instanceof CurblineRefusal);
+  assert.equal(error.verdict.effect, "halt");
+});
+
+test("images survive masking, and new images under the same words are no loop", async () => {
+  let shots = 0;
+  const image = (n) => ({ type: "file", mediaType: "image/png", data: { type: "data", data: PNG + "AAAA".repeat(n) } });
+  const work = {
+    execute: () => shots++,
+    toModelOutput: ({ output }) => ({
+      type: "content",
+      value: [{ type: "text", text: `key ${SECRET}` }, image(output)],
+    }),
+  };
+  const { result, raw, shown } = await drive(work, loop.slice(0, 12));
+  assert.equal(result.text, "Done.");
+  assert.deepEqual(raw[0][0].value[1].data, image(0).data);
+  assert.doesNotMatch(shown.join(), /FAKE|\[curbline\]|\[media/);
+});
+
+test("a stored result is masked when it is shown again", async () => {
+  const work = tool({
+    inputSchema,
+    execute: () => 1,
+    toModelOutput: ({ output }) => ({ type: "text", value: output }),
+  });
+  const { tools } = guardTools(createGuard(), { work });
+  const view = await tools.work.toModelOutput({ toolCallId: "old", input: {}, output: `key ${SECRET}` });
+  assert.match(view.value, /^key (?!.*FAKE)/);
+});
+
+for (const [kind, turn] of Object.entries({ "invalid input": { tool: "work" }, "an unknown tool": call("nothing") })) {
+  test(`a loop on ${kind} is halted`, async () => {
+    const { result } = await drive(
+      { execute: () => "ok" },
+      times(30, () => [turn]),
+    );
+    assert.ok(result.steps.length < 15);
+  });
+}
+
+test("a loop is seen through a pruned history with a repeated reminder", async () => {
+  const prepareStep = () => ({ messages: [{ role: "user", content: "Keep going." }] });
+  const { result } = await drive({ execute: () => "the same" }, loop, { settings: { prepareStep } });
+  assert.ok(result.steps.length < 15);
+});
+
+test("the user's own stop conditions and approval rules hold", async () => {
+  const execute = () => assert.fail("it must not run");
+  const limited = await drive({ execute: () => "ok" }, loop, { options: { stopWhen: [isStepCount(2)] } });
+  assert.equal(limited.result.steps.length, 2);
+  for (const [work, toolApproval] of [
+    [{ execute, needsApproval: true }],
+    [{ execute }, { work: "user-approval" }],
+    [{ execute }, { work: ({ text }) => text === "" && "user-approval" }],
+    [{ execute }, () => "user-approval"],
+  ]) {
+    const { result } = await drive(work, loop, { options: { toolApproval } });
+    assert.equal(result.content.at(-1).type, "tool-approval-request");
+  }
+});
+
+test("an ask is refused without an approval step, and an automatic approval does not answer it", async () => {
+  const policy = { tools: { work: { idempotent: false } } };
+  for (const setup of [{ options: { approvals: false } }, { settings: { toolApproval: () => "approved" } }]) {
+    let runs = 0;
+    const execute = () => Promise.reject(new Error(`timed out ${++runs}`));
+    const { result, shown } = await drive({ execute }, loop.slice(0, 2), { policy, ...setup });
+    assert.deepEqual([result.text, runs], ["Done.", 1]);
+    assert.match(shown[1], /^\[curbline\]/);
+  }
+});
+
+test("a tool that runs on the client is gated", async () => {
+  const { raw } = await drive({}, [[call("work", "sudo")]], { policy: { refusePatterns: ["sudo"] } });
+  assert.equal(raw[0][0].type, "execution-denied");
+});
+
+test("describe supplies an exit code", async () => {
+  const options = { describe: ({ code }) => ({ exitCode: code }) };
+  const { shown } = await drive({ execute: () => ({ code: 127 }) }, [[call("work")]], { options });
+  assert.match(shown[0], /^\{"code":127\}\n\n\[curbline\]/);
+});
+
+test("one ToolLoopAgent serves prompt after prompt", async () => {
+  const work = tool({ inputSchema, execute: () => "the same" });
+  const agent = new ToolLoopAgent({
+    model: scriptedModel(() => [call("work")]),
+    ...guardTools(createGuard(), { work }),
+  });
+  const [first, second] = [await agent.generate({ prompt: "Go." }), await agent.generate({ prompt: "Go." })];
+  assert.ok(first.steps.length > 3);
+  assert.equal(second.steps.length, first.steps.length);
+});

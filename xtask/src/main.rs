@@ -43,7 +43,7 @@ fn run(args: &[&str]) -> Result<()> {
         ["build"] => build(),
         ["wasm"] => wasm::build(),
         ["test", steps @ ..] => test::run(steps),
-        ["serve", rest @ ..] => script("www/serve.mjs", rest),
+        ["serve", rest @ ..] => script("www/build.mjs --serve", rest),
         ["bench", rest @ ..] => script("bench/main.mjs", rest),
         _ => bail!(USAGE),
     }

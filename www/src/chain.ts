@@ -1,0 +1,74 @@
+// The gate chain: the gates that passed, the one that stopped the call, and those never reached.
+
+import type { Verdict } from "curbline";
+import { type Effect, effectOf } from "../../pkg/src/replay/findings.js";
+import { button, fill, h, prose, words } from "./dom.js";
+import { icon } from "./icons.js";
+
+interface Link {
+  gate: string;
+  effect: Effect | "failed" | "skipped";
+  reason: string;
+}
+
+const STATUS: Record<Link["effect"], string> = {
+  allow: "passed",
+  failed: "classified",
+  warn: "warned",
+  ask: "asks",
+  refuse: "refused",
+  halt: "halted",
+  skipped: "not reached",
+};
+
+/** `gates` is the policy's whole chain. A trace leaves out the gates that had nothing to check, and ends at a refusal. */
+function linksOf({ trace, failure }: Verdict, gates: readonly string[]): Link[] {
+  const links: Link[] = [];
+  let next = 0;
+  const passUpTo = (end: number, effect: Link["effect"], reason: string) => {
+    links.push(...gates.slice(next, end).map((gate) => ({ gate, effect, reason })));
+  };
+  const idle = "There was nothing for this gate to check.";
+  for (const step of trace) {
+    const at = gates.indexOf(step.gate, next);
+    if (at >= 0) passUpTo(at, "allow", idle);
+    next = Math.max(next, at + 1);
+    // An ordinary failure is no alarm, so its effect is `allow`, but a green tick would read as "no failure".
+    links.push(failure && step.gate === "failure" && step.effect === "allow" ? { ...step, effect: "failed" } : step);
+  }
+  const ended = trace.some(({ effect }) => effect === "refuse" || effect === "halt");
+  if (ended) passUpTo(gates.length, "skipped", "The chain ends at the first refusal, so this gate never saw the call.");
+  else passUpTo(gates.length, "allow", idle);
+  return links;
+}
+
+export function chain(verdict: Verdict, gates: readonly string[]): HTMLElement {
+  const links = linksOf(verdict, gates);
+  if (links.length === 0) return h("p", "muted chain", "No gate had anything to check here.");
+  const callout = h("p", { class: "callout", "aria-live": "polite" });
+  const effect = effectOf(verdict);
+  const decisive = effect === "allow" ? undefined : links.findLast((link) => link.effect === effect);
+
+  const explain = (link: Link | undefined) => {
+    for (const [at, each] of buttons.entries()) each.ariaPressed = String(links[at] === link);
+    callout.dataset.tone = link?.effect ?? "allow";
+    if (link)
+      fill(callout, h("b", {}, `${words(link.gate)} · ${STATUS[link.effect]}`), h("span", {}, ...prose(link.reason)));
+    else fill(callout, h("b", {}, "No gate objected"), h("span", {}, "Choose a gate to see what it checked."));
+  };
+  const buttons = links.map((link) =>
+    button(
+      { class: "gate", "data-gate": link.gate },
+      () => explain(link),
+      h("span", "ring", icon(link.effect)),
+      h("span", "name", words(link.gate)),
+      h("span", "status", STATUS[link.effect]),
+      h("span", "why", ...prose(link.reason)),
+    ),
+  );
+  explain(decisive ?? links.find((link) => link.effect !== "allow"));
+  const items = links.map(({ effect }, at) =>
+    h("li", { "data-tone": effect, class: links[at - 1]?.effect === effect ? "likewise" : undefined }, buttons[at]),
+  );
+  return h("div", "chain", h("ol", { "aria-label": "The gate chain" }, ...items), callout);
+}

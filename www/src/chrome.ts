@@ -1,0 +1,48 @@
+// The frame around the run: messages, totals and the theme.
+
+import { plural } from "../../pkg/src/replay/describe.js";
+import { button, byId, fill, h, prose } from "./dom.js";
+import { badge, icon } from "./icons.js";
+import type { Row } from "./judgement.js";
+
+const SHOWN_FAULTS = 5;
+
+/** With no faults, it hides the notice. */
+export function showFaults(faults: readonly string[], title = ""): void {
+  const notice = byId("notice");
+  const more = faults.length - SHOWN_FAULTS;
+  const items = faults.slice(0, SHOWN_FAULTS).map((fault) => h("li", {}, ...prose(fault)));
+  notice.hidden = faults.length === 0;
+  fill(
+    notice,
+    h("div", {}, h("b", {}, title), h("ul", {}, ...items, more > 0 && h("li", {}, `and ${more} more`))),
+    button({ class: "quiet", "aria-label": "Dismiss" }, () => showFaults([]), icon("refuse")),
+  );
+}
+
+let fading: ReturnType<typeof setTimeout> | undefined;
+
+export function toast(text: string): void {
+  fill(byId("toast"), text);
+  clearTimeout(fading);
+  fading = setTimeout(() => fill(byId("toast")), 4000);
+}
+
+export function showTotals(rows: readonly Row[]): void {
+  const labels = { failed: "failed", warn: "warned", ask: "asked", refuse: "refused", halt: "halted" } as const;
+  const counts = (Object.keys(labels) as (keyof typeof labels)[])
+    .map((tone) => ({ tone, count: rows.filter((row) => row.tone === tone).length }))
+    .filter(({ count }) => count > 0);
+  const badges = counts.map(({ tone, count }) => badge(tone, `${count.toLocaleString("en-US")} ${labels[tone]}`));
+  if (rows.length > 0 && counts.every(({ tone }) => tone === "failed")) badges.push(badge("allow", "left alone"));
+  const calls = plural(rows.filter(({ step }) => "call" in step).length, "call");
+  fill(byId("totals"), ...[h("b", {}, calls), ...badges].map((each) => h("li", {}, each)));
+}
+
+export function setUpTheme(): void {
+  const { dataset } = document.documentElement;
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  byId("theme").addEventListener("click", () => {
+    dataset.theme = (dataset.theme ? dataset.theme === "dark" : system.matches) ? "light" : "dark";
+  });
+}

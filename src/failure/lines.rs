@@ -30,7 +30,15 @@ pub(super) fn ends(text: &str) -> impl Iterator<Item = &[u8]> {
 }
 
 /// The weightiest clue in the lines that tell.
-pub(super) fn clue(text: &str) -> Option<Clue> {
+pub(super) fn clue(text: &str, has_exit_code: bool) -> Option<Clue> {
+    if text.len() <= 80 && text.trim().bytes().all(is_name) {
+        return phrases::in_name(text);
+    }
+    // A host that gives up on a process says so first, and then shows what it had printed.
+    let lead = ends(text).next().filter(|_| !has_exit_code && text.contains('\n'));
+    if lead.and_then(|line| phrases::in_prose(line.head(LINE))) == Some(Clue::Timeout) {
+        return Some(Clue::Timeout);
+    }
     let mut statements: Vec<&[u8]> = Vec::new();
     let (mut in_causes, mut in_traceback) = (false, false);
     for line in ends(text) {
@@ -47,11 +55,9 @@ pub(super) fn clue(text: &str) -> Option<Clue> {
                 statements.clear();
             }
             in_traceback = true;
-        } else if if indent.is_empty() {
-            !quotes_source(words)
-        } else {
-            in_causes || names_cause(words)
-        } {
+        } else if indent.is_empty() && !quotes_source(words)
+            || !indent.is_empty() && (in_causes || names_cause(words))
+        {
             statements.push(words);
         }
     }

@@ -128,10 +128,19 @@ pub(crate) fn diagnose(facts: &Facts<'_>, result: &ToolResult, text: &str) -> Op
     }
 
     let retry_after_ms = fields.retry_after_ms.or_else(|| wait::in_prose(text, facts.now_ms()));
-    let given = result.reason.as_deref().map(str::trim).filter(|reason| !reason.is_empty());
+    let says_something = |reason: &&str| {
+        reason.trim().contains(|c: char| c.is_ascii_alphanumeric() || !c.is_ascii())
+    };
+    let given = result.reason.as_deref().filter(says_something);
     let stated = given.and_then(phrases::in_name);
     let coded = weigh_fields(stated, &fields).or_else(|| exit_clue(facts, fields.exit_code?));
-    let cause = weigh_prose(coded, lines::clue(text), &fields, text, retry_after_ms);
+    let cause = weigh_prose(
+        coded,
+        lines::clue(text, fields.exit_code.is_some()),
+        &fields,
+        text,
+        retry_after_ms,
+    );
     let mut diagnosis = Diagnosis {
         category: cause.category(),
         reason: cause.reason().into(),
@@ -196,9 +205,10 @@ fn severity(clue: Clue) -> u8 {
 
 /// The few exit codes that mean the same everywhere, or for a program that the call ran.
 fn exit_clue(facts: &Facts<'_>, code: i64) -> Option<Clue> {
+    // A wrapper such as `timeout` is not among the script's commands, so this reads its words.
     let ran = |program: &str| {
-        let commands = facts.script().map(|script| script.commands()).unwrap_or_default();
-        commands.iter().any(|command| command.program() == program)
+        let line = facts.script().map_or("", |script| script.source());
+        line.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').any(|word| word == program)
     };
     Some(match code {
         126 => Clue::Permission,
@@ -238,15 +248,22 @@ fn weigh_prose(
     if cause == Cause::Quota && brief && !named_quota { Cause::RateLimited } else { cause }
 }
 
-/// A reason of the host's own as a short snake_case name, with no secret in it.
+/// A reason of the host's own as a short snake_case name, with no secret in it. Each run of
+/// spaces and hyphens becomes one `_`, and so does each run of other signs.
 fn own_reason(reason: &str) -> String {
-    let redacted = text::redact(text::head(reason, 1024)).replace(text::MASK, " ");
-    let mut name = String::new();
-    for word in redacted.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
-    {
-        name.push_str(word);
-        name.push('_');
+    let redacted = text::redact(text::head(reason, 1024)).replace(text::MASK, "");
+    // Only these two letters have ASCII in their lower case, and the full table is large.
+    let folded = redacted.replace("\u{130}", "i\u{307}").replace("\u{212a}", "k");
+    let (mut name, mut run) = (String::new(), None);
+    for c in folded.chars() {
+        let spacing = c == '-' || c.is_whitespace() || ('\x1c'..='\x1f').contains(&c);
+        if c.is_ascii_alphanumeric() || c == '_' {
+            name.push(c.to_ascii_lowercase());
+            run = None;
+        } else if run.replace(spacing) != Some(spacing) {
+            name.push('_');
+        }
     }
-    let name = text::head(&name, 48).trim_end_matches('_');
-    if name.is_empty() { "unknown".to_owned() } else { name.to_ascii_lowercase() }
+    let name = text::head(name.trim_start_matches('_'), 48).trim_end_matches('_');
+    if name.is_empty() { "unknown" } else { name }.to_owned()
 }

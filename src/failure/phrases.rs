@@ -122,7 +122,7 @@ const PHRASES: &[(Clue, &str)] = &[
 /// Too common in prose to count there, but plain as a whole code, type or reason.
 const NAMES: &[(Clue, &str)] = &[
     (Clue::Timeout, "timeout"),
-    (Clue::ServerError, "internal api-error-internal"),
+    (Clue::ServerError, "internal"),
     (Clue::Unavailable, "unavailable overloaded busy transient"),
     (Clue::NotFound, "not-found not-found-error not-found-exception"),
     (Clue::Unsupported, "unsupported unimplemented not-implemented"),
@@ -220,7 +220,7 @@ impl Reader {
 
 /// The clue in a text that is exactly one phrase.
 pub(super) fn whole(text: &[u8]) -> Option<Clue> {
-    PHRASE_TABLE.get(code(text.head(64)))
+    PHRASE_TABLE.get(code(text.head(64))).filter(|_| text.is_ascii())
 }
 
 /// The clue in a code, a type's name or a reason.
@@ -236,7 +236,10 @@ fn in_identifier(name: &[u8]) -> Option<Clue> {
     let mut rest = name;
     while !rest.is_empty() {
         let (gap, from) = rest.span(|byte| !is_alnum(byte));
-        if !gap.iter().all(|&byte| byte <= b' ' || is_name(byte)) {
+        // A word in another script stands between.
+        if !str::from_utf8(gap)
+            .is_ok_and(|gap| gap.chars().all(|c| c.is_ascii() || c.is_whitespace()))
+        {
             reader.end_phrase();
         }
         let (capitals, after) = from.span(|byte| byte.is_ascii_uppercase());

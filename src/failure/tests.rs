@@ -125,6 +125,7 @@ fn processes() {
         permission_denied {"exitCode":126}
         command_not_found {"exitCode":127}
         command_not_found {"status":"failed","error":"Exit code 127\nnope"}
+        timeout? {"status":"failed","output":"The command timed out. It printed:\nFAILED test_a"}
         tool_error {"exitCode":13}
         tool_error {"exitCode":429}
         not_found {"exitCode":1,"output":"cat: a.txt: No such file or directory"}

@@ -4,7 +4,9 @@
 //! tests. Each file of vectors has a translation here; the product is never shaped to fit one.
 
 mod detect_abab;
+mod failure;
 mod stop;
+mod text;
 
 use std::collections::BTreeMap;
 use std::io::Write as _;

@@ -96,7 +96,10 @@ impl<'a> Entry<'a> {
         if let Some(credential) = scheme {
             let content = content.cut(inside.offset_of(credential)).1;
             masks.add(credential, if is_placeholder(content) { 0 } else { content.len() });
-        } else if self.is_secret_string(content) && !self.is_next_key(rest) {
+        } else if self.is_secret_string(content)
+            && !self.is_next_key(rest)
+            && !(quote == b'\'' && literal::is_example(content))
+        {
             masks.add(inside, content.len());
         }
         Some(rest)

@@ -46,6 +46,7 @@ pub(super) fn bare(from: &[u8], in_query: bool) -> usize {
     while let [byte, next @ ..] = rest {
         match byte {
             ..=b' ' | b'"' | b'\'' | b'`' | b'\\' | b',' | b';' => break,
+            0xc2 | 0xe2 | 0xe3 if starts_with_wide_space(rest) => break,
             b'&' | b'#' if in_query => break,
             b'&' if next.head(32).span(is_name).1.after(b"=&").is_some() => break,
             b'<' if next.starts_with(b"/") => break,
@@ -57,6 +58,13 @@ pub(super) fn bare(from: &[u8], in_query: bool) -> usize {
         rest = next;
     }
     from.offset_of(rest)
+}
+
+fn starts_with_wide_space(text: &[u8]) -> bool {
+    text.head(3)
+        .utf8_chunks()
+        .next()
+        .is_some_and(|chunk| chunk.valid().starts_with(char::is_whitespace))
 }
 
 /// The credential after a scheme, less a sentence's full stop. Empty when it is a function's name.

@@ -24,7 +24,8 @@ impl Entry<'_> {
 
     /// Whether a value with no quotes, which `rest` follows, is a secret.
     pub(super) fn is_secret_bare(&self, value: &[u8], rest: &[u8]) -> bool {
-        if is_placeholder(value) || is_location(value) || is_expression(value, rest) {
+        let example = self.joint == Joint::Colon && is_example(value);
+        if example || is_placeholder(value) || is_location(value) || is_expression(value, rest) {
             return false;
         }
         if self.name == Name::Doubtful {
@@ -66,7 +67,7 @@ impl Entry<'_> {
         let (line, indent) =
             self.before.tail(JUDGED).span_back(|byte| is_blank(byte) || byte == b'-');
         let starts_line =
-            line.is_empty() || line.before(b"\n\"").is_some() || line.ends_with(b"\\n");
+            line.is_empty() || line.before(b"\n\"'").is_some() || line.ends_with(b"\\n");
         let next = rest.span(is_blank).1;
         let ends_line = next.is_empty() || next.after(b"\r\n#\"'\\").is_some();
         let in_brackets = line.span_back(|byte| !among(byte, b"()\n")).0.ends_with(b"(");
@@ -145,11 +146,17 @@ pub(super) fn is_placeholder(value: &[u8]) -> bool {
                 || value.is_ascii()
                     && listed!(
                         value,
-                        "redacted none null pass my-password some-password your-password \
-                         your-token your-token-here your-api-key your-api-key-here your-secret"
+                        "redacted none null your-password your-token your-token-here your-api-key \
+                         your-api-key-here your-secret"
                     )
         }
     }
+}
+
+/// The passwords of manuals and unit tests. Configuration may really hold one, so they are spared
+/// only in the forms that examples take: `'pass'`, `password: pass` and `http://user:pass@host`.
+pub(super) fn is_example(value: &[u8]) -> bool {
+    matches!(value, b"pass" | b"mypassword" | b"somepassword")
 }
 
 /// A path or a link says where a secret is. `PWD` holds one too.
@@ -157,9 +164,10 @@ fn is_location(value: &[u8]) -> bool {
     let value = value.head(JUDGED);
     let path = value.after(b"~.").unwrap_or(value).after(b"/");
     let folder =
-        path.map(|path| path.span(|byte| byte.is_ascii_lowercase() || among(byte, b"._-U")));
+        path.map(|path| path.span(|byte| byte.is_ascii_lowercase() || among(byte, b"._-")));
     value.starts_with(b"https://")
         || value.starts_with(b"http://")
+        || value.starts_with(b"/Users/")
         || matches!(folder, Some(([_, _, ..], [] | [b'/', ..])))
 }
 

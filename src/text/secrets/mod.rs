@@ -157,7 +157,8 @@ fn name_start(before: &[u8], floor: usize) -> usize {
 
 /// Looks at the name that `from` starts with, in which the sieve saw something.
 fn examine<'a>(masks: &mut Masks<'a>, before: &'a [u8], from: &'a [u8]) {
-    if !tokens::known(masks, from) && !pem::private_key(masks, before, from) {
+    tokens::known(masks, from);
+    if !pem::private_key(masks, before, from) {
         entry::after_name(masks, before, from);
     }
 }

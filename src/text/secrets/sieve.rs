@@ -8,7 +8,7 @@ use crate::text::scan::Scan;
 /// Letter case is ignored, and `?` is any byte. Every name and prefix that the rules know must
 /// hold a clue, which the tests check by masking each of them.
 const CLUES: [&str; 16] = [
-    "://?",
+    "://? sg.?",
     "key?",
     "oken",
     "cret",
@@ -17,13 +17,13 @@ const CLUES: [&str; 16] = [
     "auth",
     "arer",
     "ooki",
-    "dent sig= atur",
-    "eyj?",
+    "eden sig= gnat",
+    "eyj? xox?",
     "ghp_ gho_ ghu_ ghs_ ghr_ gsk_",
     "sk-? sk_? rk_? hf_?",
-    "akia asia aiza xai- xox? xapp",
+    "akia asia aiza xai- xapp",
     "_pat lpat hpat npm_ _v1_ hsec",
-    "ya29 pypi sg.? ocsp curl ooks",
+    "ya29 pypi ocsp curl ooks",
 ];
 
 /// A clear bit says that a byte may stand at that place in that group: 16 bits for each place.
@@ -50,11 +50,27 @@ static TABLE: [u64; 256] = {
 };
 
 /// Where the first clue at or after `from` starts.
+#[inline(never)]
 pub(super) fn next(text: &[u8], from: usize) -> Option<usize> {
-    let mut state = u64::MAX;
-    let last = text.cut(from).1.iter().position(|&byte| {
-        state = (state << 16) | TABLE.get(usize::from(byte)).copied().unwrap_or(u64::MAX);
-        state < 0xffff << 48
+    /// A state is below this when some group has matched in all four places.
+    const MATCHED: u64 = 0xffff << 48;
+    let step = |state: u64, byte: u8| (state << 16) | TABLE.get(usize::from(byte)).unwrap_or(&0);
+    let (mut rest, mut state) = (text.cut(from).1, u64::MAX);
+    // One branch serves eight bytes; the block with a match is then read again.
+    while let Some((block, next)) = rest.split_first_chunk::<8>() {
+        let (mut after, mut all) = (state, u64::MAX);
+        for &byte in block {
+            after = step(after, byte);
+            all &= after;
+        }
+        if all < MATCHED {
+            break;
+        }
+        (rest, state) = (next, after);
+    }
+    let last = rest.iter().position(|&byte| {
+        state = step(state, byte);
+        state < MATCHED
     })?;
-    Some(from.saturating_add(last).saturating_sub(3))
+    Some(text.offset_of(rest).saturating_add(last).saturating_sub(3))
 }

@@ -10,6 +10,7 @@ const SECRETS: &str = r#"
     {'passwd': '«FAKE ONE»'}
     {"password": "«)FAKE»"}
     password="«FAKE ONE»"
+    {"password": "«mypassword»"}
     password="«FAKE, cut off»
     db:⏎  password: «hunter»⏎  port: 5432
     - api_key: «fake-key-1»
@@ -106,6 +107,7 @@ const CODE: &str = r#"
     API_KEY=${API_KEY}
     password: "{{ vault_password }}"
     password=********
+    {'password': 'mypassword'} http://user:pass@host
     api_key: <your key>
     PWD=/home/ann/a1b2c3d4
     cat: /etc/passwd: No such file or directory

@@ -50,10 +50,9 @@ pub(super) fn password(masks: &mut Masks<'_>, scheme: &[u8], from: &[u8]) {
     let host = more.span(|byte| in_url(byte) && !among(byte, b"/?',)")).0;
     let length =
         first.len().saturating_add(host.iter().rposition(|&byte| byte == b'@').unwrap_or(0));
-    // `http://user:pass@host` is how manuals spell the syntax. A database may really have it.
-    let real =
-        rest.head(length) == b"pass" && !scheme.before(b"s").unwrap_or(scheme).ends_with(b"http");
-    if real || !literal::is_placeholder(rest.head(length)) {
+    let on_the_web = scheme.before(b"s").unwrap_or(scheme).ends_with(b"http");
+    let password = rest.head(length);
+    if !(literal::is_placeholder(password) || on_the_web && literal::is_example(password)) {
         masks.add(rest, length);
     }
 }

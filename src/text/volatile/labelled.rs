@@ -21,7 +21,36 @@ enum Label {
 
 /// The label that `before` ends with.
 fn label(before: &[u8]) -> Option<Label> {
-    before.last().filter(|last| last.is_ascii_alphabetic())?;
+    // This runs at every separator and number, and the last two letters rule out most words.
+    let ending = before.last_chunk::<2>()?.map(|byte| byte | 0x20);
+    if !matches!(
+        &ending,
+        b"id"
+            | b"rt"
+            | b"ts"
+            | b"mp"
+            | b"ms"
+            | b"is"
+            | b"os"
+            | b"cs"
+            | b"ds"
+            | b"on"
+            | b"ed"
+            | b"ok"
+            | b"cy"
+            | b"me"
+            | b"at"
+            | b"ow"
+            | b"es"
+            | b"et"
+            | b"te"
+            | b"ce"
+            | b"ag"
+            | b"nt"
+            | b"ay"
+    ) {
+        return None;
+    }
     let (stem, word) = last_word(before.tail(48));
     let escaped = word.after(b"nrt").filter(|_| stem.ends_with(b"\\"));
     let word = Word::of(escaped.unwrap_or(word));
@@ -104,6 +133,9 @@ fn value(label: Label, from: &[u8]) -> Option<Found<'_>> {
             let id = id.span_back(|byte| among(byte, b".:")).0;
             id.first().filter(|&&first| is_word(first) || first == b'-')?;
             (kind, inner.cut(id.len()).1)
+        }
+        Label::Number(Kind::Port) => {
+            (Kind::Port, number(from).filter(|rest| matches!(from.offset_of(rest), 2..=5))?)
         }
         Label::Number(kind) => (kind, number(from)?),
         Label::Moment => {

@@ -109,7 +109,15 @@ pub(super) fn after_separator<'a>(before: &[u8], here: &'a [u8]) -> Option<Found
 
 /// The value at `from`, when a word and a space come before it: `pid 12`, `message id m7`.
 pub(super) fn after_word<'a>(before: &[u8], from: &'a [u8]) -> Option<Found<'a>> {
-    let before = before.before(b"#").unwrap_or(before).before(b" ")?;
+    let before = match before.split_last()? {
+        (b'#' | b'<', before) => before,
+        (b'-' | b'_', stem) => stem.head(stem.offset_of(stem.tail(5).span_back(is_letter).1)),
+        _ => before,
+    };
+    let before = before.before(b" ")?;
+    if let Some(found) = receipt(before, from) {
+        return Some(found);
+    }
     let label = match label(before) {
         // `at 0.95` and `took 3 attempts` are prose, not a key and its value.
         Some(Label::Number(Kind::Duration)) => return None,
@@ -123,6 +131,22 @@ pub(super) fn after_word<'a>(before: &[u8], from: &'a [u8]) -> Option<Found<'a>>
         None => return None,
     };
     value(label, from)
+}
+
+/// "Sent message 107", "message m-7 delivered", "queued as 4B2C". With no word of sending,
+/// "message 107" may be a count of those that were worked through.
+fn receipt<'a>(before: &[u8], from: &'a [u8]) -> Option<Found<'a>> {
+    before.before(b"egls")?;
+    let (earlier, noun) = before.tail(24).span_back(is_letter);
+    if !listed!(noun, "message msg email mail sms as") {
+        return None;
+    }
+    let found = value(Label::Any(Kind::Id), from)?;
+    let (earlier, later) = (earlier.trim_ascii_end(), found.rest.head(12).trim_ascii_start());
+    let next = later.span(is_letter).0;
+    let sends = |word: &[u8]| listed!(word, "sent queued posted delivered accepted created");
+    let counts = next == b"of" || from.span(is_digit).1.starts_with(b"/");
+    (!counts && (sends(earlier.span_back(is_letter).1) || sends(next))).then_some(found)
 }
 
 fn value(label: Label, from: &[u8]) -> Option<Found<'_>> {

@@ -29,7 +29,10 @@ fn volatile_parts_are_not_news() {
         {"created_at":{}} | 1712345678 | 1712345699
         {"durationMs":{}} | 12 | 130.5
         Sent. Message ID: {} | 1001 | 1002
-        sent with id {} | 7 | 8
+        sent with id {} | m-7 | m-8
+        Sent message #{} | 107 | 108
+        Message {} delivered | m-7 | m-8
+        queued as <{}@mail.example> | QVhqRrlEZYT2 | 7abc
         sent message {} | msg_1 | msg_2
         sent {} | msg_01XFDUDYJgAACzvnptvVoYEL | msg_01Aq9w938a90dw8q
         queued {} | 01ARZ3NDEKTSV4RRFFQ69G5FAV | 01BX5ZZKBKACTAV9WEVGEMMVRZ
@@ -70,6 +73,8 @@ fn advancing_numbers_and_data_are_news() {
     let table = r#"
         {} failed, 3 passed in 0.5s | 5 | 4
         progress {}% | 10 | 20
+        processed message {} | 107 | 108
+        sent message {} of 50 | 3 | 4
         {"page":{},"id":7} | 1 | 2
         {"created":{}} | 3 | 4
         app.py:{}: error | 1234 | 1250

@@ -86,3 +86,34 @@ pub(crate) fn compare(
     );
     assert!(listed.is_empty(), "listed for {file}, but no longer different: {listed:?}");
 }
+
+/// For hashes and signatures, which need only draw the same distinctions: two lines must have
+/// equal values exactly when the reference gives them equal ones. `ours` skips a line with `None`.
+/// Where a tagged line and a plain one disagree, the tagged one is the one that differs.
+pub(crate) fn compare_distinctions<K: PartialEq>(
+    file: &str,
+    explained: &[(&str, &[&str])],
+    theirs: impl Fn(&Value) -> &Value,
+    ours: impl Fn(&Value) -> Option<K>,
+) {
+    let Some(lines) = vectors(file) else { return };
+    let known: Vec<(&Value, K)> =
+        lines.iter().filter_map(|line| Some((line, ours(line)?))).collect();
+    let is_plain = |line: &Value| {
+        line.get("defects").is_none()
+            && !explained.iter().any(|(_, ids)| ids.iter().any(|id| line["id"] == *id))
+    };
+    compare(file, explained, |line| {
+        let Some(key) = ours(line) else { return Line::Skipped };
+        let mut rivals = known.iter().filter(|(other, _)| is_plain(other) || !is_plain(line));
+        match rivals
+            .find(|(other, other_key)| (theirs(line) == theirs(other)) != (key == *other_key))
+        {
+            Some((other, _)) => Line::Differs(format!(
+                "{} against {} {}",
+                line["input"], other["id"], other["input"]
+            )),
+            None => Line::Agrees,
+        }
+    });
+}

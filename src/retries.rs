@@ -322,6 +322,17 @@ impl Ruling {
                 (Decision::Block, AllowedAction::StrategyChange)
             }
         };
+        let mut advice = advice.unwrap_or(&diagnosis.advice).to_owned();
+        if self.allows_retry() && diagnosis.outcome_unknown {
+            advice.push_str(" It may have taken effect, so check that before you repeat a change.");
+        }
+        let wait_helps = self.allows_retry() || self.code == Code::Later;
+        if let Some(wait) = diagnosis.retry_after_ms.filter(|_| wait_helps) {
+            advice.push_str(&format!(
+                " The server asks for a wait of {} seconds.",
+                wait.div_ceil(1000)
+            ));
+        }
         Finding::new(
             Effect::Allow,
             code,
@@ -329,6 +340,6 @@ impl Ruling {
         )
         .next(decision, action)
         .severity(if self.allows_retry() { Severity::Info } else { Severity::Warning })
-        .advice(advice.unwrap_or(&diagnosis.advice))
+        .advice(advice)
     }
 }

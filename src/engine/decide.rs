@@ -29,17 +29,20 @@ pub fn decide(policy: &Policy, state: Option<&[u8]>, call: &Call) -> Result<Outc
         Ok(run) => run,
         Err(damage) => return Ok(inconsistent(policy, state, damage, call.now_ms)),
     };
-    let facts = run.state.agents.facts(&policy.settings, call);
+    let mut facts = run.state.agents.facts(&policy.settings, call);
+    if call.turn.is_none() && run.state.deliveries.was_refused(&facts) {
+        // Its first refusal took up a turn, and asking again takes no second one.
+        (facts.turn, facts.tick) = (facts.turn.saturating_sub(1), facts.tick.saturating_sub(1));
+    }
     let mut findings = gates::run(&facts, &run.state);
-    let (effect, code) = (findings.strictest().effect, findings.strictest().code);
+    let effect = findings.strictest().effect;
     if effect <= Effect::Warn {
         run.changed |= run.state.approvals.admit(&facts) | run.state.breakers.admit(&facts);
     }
     if effect == Effect::Ask {
-        run.state.approvals.ask(&facts, findings.gate());
-        run.changed = true;
+        run.changed |= run.state.approvals.ask(&facts, findings.gate());
     }
-    if effect > Effect::Allow && run.state.deliveries.note_objection(&facts, code) {
+    if effect > Effect::Allow && run.state.deliveries.note_objection(&facts, effect) {
         if effect >= Effect::Refuse {
             count_refusal(&mut run, &facts, &mut findings);
         }

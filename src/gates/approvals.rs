@@ -62,10 +62,12 @@ impl Approvals {
         }
     }
 
-    pub(crate) fn ask(&mut self, facts: &Facts<'_>, gate: &str) {
+    /// Puts a question on record, and says whether it is a new one.
+    pub(crate) fn ask(&mut self, facts: &Facts<'_>, gate: &str) -> bool {
         let call = subject(facts);
-        self.0.take(|question| question.call == call && question.gate == gate);
+        let earlier = self.0.take(|question| question.call == call && question.gate == gate);
         self.0.push_out(Question { call, gate: gate.to_owned(), answer: Answer::Awaited });
+        earlier.is_none_or(|question| question.answer != Answer::Awaited)
     }
 
     /// Answers the latest question about this call, and returns the gate that asked it.

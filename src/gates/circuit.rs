@@ -149,7 +149,7 @@ impl Circuits {
         };
         let place = self.0.partition_point(|other| other.key.level <= key.level);
         self.0.insert(place, circuit);
-        let opened = event("circuit_opened", severity, scope)
+        let opened = event("circuit_opened", opening.severity, scope)
             .because("critical_trigger", &audit::prose(reason));
         Ok(Some(opened.with("trigger", audit::name(trigger))))
     }

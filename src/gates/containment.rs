@@ -54,10 +54,14 @@ impl ContainmentSettings {
 packed! {
     struct Ban {
         call: u64,
-        /// An index into [`BANS`]. A later failure never lowers it.
+        /// An index into [`BANS`]. The latest failure sets it, but a terminal one stays.
         cause: u8,
     }
 }
+
+const EXHAUSTED: u8 = 0;
+const NEEDS_REPAIR: u8 = 1;
+const TERMINAL: u8 = 2;
 
 const BANS: [(&str, &str); 3] = [
     ("has no retries left", "It has been retried enough. Take another approach, or tell the user."),
@@ -103,16 +107,18 @@ impl Contained {
             self.in_doubt.take(|call| *call == facts.identity());
             self.in_doubt.push(facts.identity());
         }
-        let cause = seen.diagnosis.and_then(|diagnosis| match diagnosis.category {
-            Category::TransientRetryable => ruling.is_some_and(Ruling::is_exhausted).then_some(0),
-            Category::ContractRepairRequired => Some(1),
-            Category::TerminalNoRetry => Some(2),
-        });
-        if let Some(cause) = cause.filter(|_| settings.identical_calls) {
-            let call = facts.identity();
-            let earlier = self.bans.take(|ban| ban.call == call).unwrap_or_default();
-            self.bans.push(Ban { call, cause: cause.max(earlier.cause) });
-        }
+        let Some(diagnosis) = seen.diagnosis.filter(|_| settings.identical_calls) else { return };
+        let call = facts.identity();
+        let was_terminal =
+            self.bans.take(|ban| ban.call == call).is_some_and(|ban| ban.cause == TERMINAL);
+        let cause = match diagnosis.category {
+            _ if was_terminal => TERMINAL,
+            Category::TerminalNoRetry => TERMINAL,
+            Category::ContractRepairRequired => NEEDS_REPAIR,
+            Category::TransientRetryable if ruling.is_some_and(Ruling::is_exhausted) => EXHAUSTED,
+            Category::TransientRetryable => return,
+        };
+        self.bans.push(Ban { call, cause });
     }
 
     pub(crate) fn forgive(&mut self) {

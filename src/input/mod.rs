@@ -6,6 +6,7 @@
 
 mod comments;
 mod macros;
+mod twice;
 mod values;
 
 use std::cell::{Cell, RefCell};
@@ -14,6 +15,7 @@ use serde_json::Value;
 
 pub(crate) use comments::plain_json;
 pub(crate) use macros::{deserialize_by_reading, shape, words};
+pub(crate) use twice::check_no_key_twice;
 pub(crate) use values::{Limit, Named, read_word};
 
 use crate::error::{Error, Problem};

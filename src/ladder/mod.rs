@@ -1,7 +1,8 @@
 //! The decision ladder: limits on a mission's attempts that make no measurable progress.
 //!
 //! The loop rules judge what calls return. The ladder judges what the host declares: strategies,
-//! actors and progress. Everything but the count of iterations starts again at each progress.
+//! actors and progress. A success that makes progress starts everything again but the count of
+//! iterations.
 
 mod fingerprint;
 mod rungs;
@@ -119,6 +120,8 @@ packed! {
 
 const FAILED: u8 = 1;
 const REPAIR: u8 = 2;
+/// A failure that made progress came with or after it. Only its strategy and its repair still count.
+const OUTDATED: u8 = 4;
 
 packed! {
     struct Change {
@@ -180,7 +183,8 @@ impl Ladder {
             self.iterations.push(Iterations { mission, count: earlier.count.saturating_add(1) });
         }
         let place = Place::of(facts);
-        if seen.result.made() == ProgressMade::Yes {
+        let progressed = seen.result.made() == ProgressMade::Yes;
+        if progressed && seen.succeeded() {
             return self.forget(|other| place.holds(other));
         }
         let (call, strategy) = (tag(facts.identity()), fingerprint(facts).map_or(0, tag));
@@ -194,7 +198,9 @@ impl Ladder {
             let reviewed = has_role(facts, &["checker"]);
             self.attempts.update(|attempt| match attempt {
                 _ if !place.holds(attempt.place) => attempt,
-                _ if attempt.remedy == remedy => Attempt { flags: 0, ..attempt },
+                _ if attempt.remedy == remedy => {
+                    Attempt { flags: attempt.flags & OUTDATED, ..attempt }
+                }
                 _ if reviewed => Attempt { flags: attempt.flags & !REPAIR, ..attempt },
                 _ => attempt,
             });
@@ -212,6 +218,17 @@ impl Ladder {
                 signature,
                 flags,
             });
+        }
+        if progressed {
+            let outdate = |attempt: Attempt| Attempt {
+                flags: attempt.flags | OUTDATED,
+                signature: 0,
+                ..attempt
+            };
+            self.attempts.update(|attempt| {
+                if place.holds(attempt.place) { outdate(attempt) } else { attempt }
+            });
+            return self.changes.retain(|change| !place.holds(change.place));
         }
         let targets = if facts.is_read_only() { &[] } else { declared_targets(facts) };
         for file in file_tags(seen.result.changed_files.as_deref().unwrap_or(targets)) {

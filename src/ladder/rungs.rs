@@ -1,7 +1,8 @@
 //! The ladder's rules, in order, and what each has the agent do.
 
 use super::{
-    Attempt, FAILED, Ladder, Place, REPAIR, declared_targets, file_tags, fingerprint, is_maker, tag,
+    Attempt, FAILED, Ladder, OUTDATED, Place, REPAIR, declared_targets, file_tags, fingerprint,
+    is_maker, tag,
 };
 use crate::command::{CircuitScope, ScopeType};
 use crate::facts::Facts;
@@ -63,7 +64,10 @@ impl Ladder {
     /// One turn is one step, whatever the order of its results.
     fn oscillates(&self, facts: &Facts<'_>) -> bool {
         let mut turns: Vec<(u32, u64)> = Vec::new();
-        for attempt in self.within(facts).filter(|attempt| attempt.strategy != 0) {
+        for attempt in self
+            .within(facts)
+            .filter(|attempt| attempt.strategy != 0 && attempt.flags & OUTDATED == 0)
+        {
             let bits = crate::hash::quick(attempt.strategy.to_le_bytes());
             match turns.iter_mut().find(|(strike, _)| *strike == attempt.strike) {
                 Some((_, strategies)) => *strategies |= bits,
@@ -99,7 +103,9 @@ impl Ladder {
             self.strikes(facts, &|attempt| Some(attempt.signature) == proposal.signature);
         let strategy_failed =
             self.failures(facts).any(|attempt| Some(attempt.strategy) == proposal.strategy);
-        let is_new_strategy = proposal.strategy.is_some() && !strategy_failed;
+        // The same error demands a new strategy, so one that comes must get its chance.
+        let demands_change = settings.same_error.reached_by(same_error);
+        let complies = demands_change && proposal.strategy.is_some() && !strategy_failed;
         let rung = if settings.iterations.reached_by(self.iterations(facts).unwrap_or(0)) {
             Rung::Iterations
         } else if settings.oscillation && self.oscillates(facts) {
@@ -108,7 +114,7 @@ impl Ladder {
             Rung::SignatureRepeats
         } else if settings.target_changes.reached_by(self.churn(facts)) {
             Rung::TargetChanges
-        } else if settings.same_error.reached_by(same_error) && !is_new_strategy {
+        } else if demands_change && !complies {
             Rung::SameError
         } else if settings.failed_strategy && strategy_failed {
             Rung::FailedStrategy
@@ -118,8 +124,10 @@ impl Ladder {
                 .reached_by(self.strikes(facts, &|attempt| attempt.flags & REPAIR != 0))
         {
             Rung::Repairs
-        } else if settings.no_progress.reached_by(self.strikes(facts, &|_| true))
-            && !is_new_strategy
+        } else if settings
+            .no_progress
+            .reached_by(self.strikes(facts, &|attempt| attempt.flags & OUTDATED == 0))
+            && !complies
         {
             Rung::NoProgress
         } else {
@@ -152,13 +160,10 @@ pub(crate) const GATE: Gate =
 
 fn check(facts: &Facts<'_>, state: &State) -> Option<Finding> {
     let ladder = &state.ladder;
-    if facts.is_read_only() {
-        return Some(Finding::pass("a read is always open"));
-    }
     let proposal = ladder.proposal(facts);
     let Some(rung) = ladder.climb(facts, &proposal) else {
-        return Some(match ladder.failures(facts).next() {
-            None => Finding::pass("nothing stands failed"),
+        return Some(match ladder.failures(facts).next().filter(|_| !facts.is_read_only()) {
+            None => Finding::pass("within the limits"),
             Some(_) => Finding::new(
                 Effect::Allow,
                 "retry_available",
@@ -167,6 +172,9 @@ fn check(facts: &Facts<'_>, state: &State) -> Option<Finding> {
             .next(Decision::Retry, AllowedAction::Retry),
         });
     };
+    if facts.is_read_only() {
+        return Some(rung.for_a_read());
+    }
     // A different call with no declared strategy may well be the change that is demanded.
     let repeats = proposal.strategy.is_some()
         || ladder.failures(facts).any(|attempt| attempt.call == tag(facts.identity()));
@@ -220,6 +228,15 @@ impl Rung {
             },
             None => CircuitScope::new(ScopeType::Mission, scope.mission()),
         }
+    }
+
+    /// A read is how the cause gets found, so it always runs. It learns what the next change would meet.
+    pub(crate) fn for_a_read(self) -> Finding {
+        let finding = Finding { effect: Effect::Allow, advice: None, ..self.finding() };
+        if finding.decision == Decision::CircuitBreak {
+            return finding.next(Decision::Continue, AllowedAction::ReadOnlyDiagnosis);
+        }
+        finding
     }
 
     pub(crate) fn finding(self) -> Finding {

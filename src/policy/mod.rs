@@ -50,7 +50,10 @@ impl Policy {
                 limit: POLICY_BYTES,
             }));
         }
-        Self::from_value(input::parse(&input::plain_json(text), "policy")?)
+        let text = input::plain_json(text);
+        let value = input::parse(&text, "policy")?;
+        input::check_no_key_twice(&text)?;
+        Self::from_value(value)
     }
 
     /// Loads a policy from a JSON object.

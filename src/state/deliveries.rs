@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Window, packed};
 use crate::facts::Facts;
 use crate::hash;
+use crate::verdict::Effect;
 
 packed! {
     /// What a second delivery of a result needs in order to get the same answer.
@@ -37,15 +38,23 @@ impl Deliveries {
         }
     }
 
-    /// Notes that `decide` objected to a call with `code`, and says whether that is news.
-    pub(crate) fn note_objection(&mut self, facts: &Facts<'_>, code: &str) -> bool {
-        let Some(key) = facts.attempt().map(|attempt| hash::mix(attempt, code)) else {
-            return true;
-        };
+    pub(crate) fn was_refused(&self, facts: &Facts<'_>) -> bool {
+        objection(facts, Effect::Refuse)
+            .is_some_and(|key| self.objected.iter().any(|known| known == key))
+    }
+
+    /// Notes that `decide` objected to a call, and says whether that is news.
+    pub(crate) fn note_objection(&mut self, facts: &Facts<'_>, effect: Effect) -> bool {
+        let Some(key) = objection(facts, effect) else { return true };
         let is_new = !self.objected.iter().any(|known| known == key);
         if is_new {
             self.objected.push(key);
         }
         is_new
     }
+}
+
+/// A refusal that has since become a halt is still the same refusal.
+fn objection(facts: &Facts<'_>, effect: Effect) -> Option<u64> {
+    facts.attempt().map(|attempt| hash::mix(attempt, effect.min(Effect::Refuse).as_str()))
 }

@@ -3,8 +3,14 @@
 //! Some vectors exercise one function and not the API, so this is compiled into the crate's own
 //! tests. Each file of vectors has a translation here; the product is never shaped to fit one.
 
+mod containment;
 mod detect_abab;
 mod failure;
+mod gate_chain;
+mod hashes;
+mod retry;
+mod safety;
+mod session;
 mod stop;
 mod text;
 

@@ -1,0 +1,80 @@
+//! The vectors of call hashes, delta hashes, strategy fingerprints and the vocabulary.
+
+use serde_json::{Value, json};
+
+use super::{Line, compare, compare_distinctions};
+use crate::facts::Facts;
+use crate::input::read;
+use crate::{Call, Exposure, Policy, Status, Strategy, ToolKind, ToolOrigin};
+
+#[test]
+fn call_hash() {
+    let policy = Policy::default();
+    compare_distinctions(
+        "call_hash",
+        &[],
+        |line| &line["expected"],
+        |line| {
+            let call =
+                Call::new(line["input"]["tool_name"].as_str()?, line["input"]["arguments"].clone());
+            Some(Facts::new(&policy.settings, &call, 1).identity())
+        },
+    );
+}
+
+/// `changed_files` and `updated_files` as one list, or `None` when either is of the wrong type.
+pub(super) fn changed_files(payload: &Value) -> Option<Vec<String>> {
+    let list = |key: &str| serde_json::from_value::<Option<Vec<String>>>(payload[key].clone()).ok();
+    Some(list("changed_files")?.into_iter().chain(list("updated_files")?).flatten().collect())
+}
+
+#[test]
+fn delta_hash() {
+    compare_distinctions(
+        "delta_hash",
+        &[],
+        |line| &line["expected"],
+        |line| Some(crate::retries::files_hash(&changed_files(&line["input"]["payload"])?)),
+    );
+}
+
+#[test]
+fn strategy_fingerprint() {
+    compare_distinctions(
+        "strategy_fingerprint",
+        &[],
+        |line| &line["expected"]["hash"],
+        |line| {
+            let input = &line["input"];
+            // The reference has two fields for the kind of action, and fills both from one when it records.
+            let class =
+                json!([input["operation_type"], input["actions_class"].as_str().unwrap_or("")])
+                    .to_string();
+            let strategy = json!({
+                "label": input["normalized_strategy"], "actionsClass": class,
+                "targetFiles": input["target_files"], "intendedChange": input["intended_change"],
+            });
+            let strategy: Strategy = read(strategy, "").ok()?;
+            Some(crate::ladder::strategy_hash(&strategy, input["target_component"].as_str()))
+        },
+    );
+}
+
+#[test]
+fn vocabulary() {
+    // An unknown value's help lists all the known ones, in order.
+    fn listed<T: crate::input::Read + Default + std::fmt::Debug>() -> String {
+        read::<T>(json!("?".repeat(40)), "").unwrap_err().problems()[0].help.clone().unwrap()
+    }
+    compare("vocabulary", &[], |line| {
+        let help = match line["input"]["enum"].as_str().unwrap() {
+            "ToolKind" => listed::<ToolKind>(),
+            "ToolOrigin" => listed::<ToolOrigin>(),
+            "ToolCallStatus" => listed::<Status>(),
+            "InspectionToolExposure" => listed::<Exposure>(),
+            other => panic!("no translation for {other}"),
+        };
+        let ours: Value = help.split('`').skip(1).step_by(2).collect();
+        if ours == line["expected"] { Line::Agrees } else { Line::Differs(ours.to_string()) }
+    });
+}

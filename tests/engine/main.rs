@@ -1,0 +1,9 @@
+//! What scenarios cannot say: damaged blobs, tampered logs, floods, and properties of random runs.
+
+mod audit;
+mod floods;
+mod policy;
+mod properties;
+mod random;
+mod run;
+mod state;

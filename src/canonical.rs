@@ -7,13 +7,14 @@ use std::fmt;
 
 use serde_json::{Map, Number, Value};
 
-use crate::limits::DEPTH;
+use crate::limits::{DEPTH, OBJECTS};
 
 /// How a value is past a limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Excess {
     Size { bytes: usize, limit: usize },
     Depth,
+    Objects,
 }
 
 impl fmt::Display for Excess {
@@ -22,6 +23,7 @@ impl fmt::Display for Excess {
             Self::Size { bytes, limit } => {
                 write!(f, "at least {bytes} bytes, and the limit is {limit}")
             }
+            Self::Objects => write!(f, "made of more objects than the limit of {OBJECTS}"),
             Self::Depth => write!(f, "nested deeper than the limit of {DEPTH} levels"),
         }
     }
@@ -34,14 +36,18 @@ pub(crate) fn text_excess(text: &str, limit: usize) -> Option<Excess> {
     }
     // Nesting needs an opening bracket for each level, and most texts have only a few.
     memchr::memchr2_iter(b'[', b'{', text.as_bytes()).nth(DEPTH)?;
-    let (mut depth, mut in_string) = (0_usize, false);
+    let (mut depth, mut objects, mut in_string) = (0_usize, 0_usize, false);
     let mut bytes = text.bytes();
     while let Some(byte) = bytes.next() {
         match (byte, in_string) {
             (b'"', _) => in_string = !in_string,
             (b'\\', true) => drop(bytes.next()),
             (b'[' | b'{', false) if depth == DEPTH => return Some(Excess::Depth),
-            (b'[' | b'{', false) => depth = depth.saturating_add(1),
+            (b'{', false) if objects == OBJECTS => return Some(Excess::Objects),
+            (b'[' | b'{', false) => {
+                depth = depth.saturating_add(1);
+                objects = objects.saturating_add((byte == b'{').into());
+            }
             (b']' | b'}', false) => depth = depth.saturating_sub(1),
             _ => {}
         }
@@ -51,27 +57,30 @@ pub(crate) fn text_excess(text: &str, limit: usize) -> Option<Excess> {
 
 /// Measures a value. The size is a lower bound on that of its JSON text.
 pub(crate) fn value_excess(value: &Value, limit: usize) -> Option<Excess> {
-    fn size(value: &Value, levels: usize) -> Option<usize> {
+    fn size(value: &Value, levels: usize, objects: &mut usize) -> Option<usize> {
         match value {
             Value::String(text) => Some(text.len().saturating_add(2)),
             Value::Array(items) => {
                 let levels = levels.checked_sub(1)?;
-                items
-                    .iter()
-                    .try_fold(2_usize, |sum, item| Some(sum.saturating_add(size(item, levels)?)))
+                items.iter().try_fold(2_usize, |sum, item| {
+                    Some(sum.saturating_add(size(item, levels, objects)?))
+                })
             }
             Value::Object(object) => {
                 let levels = levels.checked_sub(1)?;
+                *objects = objects.saturating_add(1);
                 object.iter().try_fold(2_usize, |sum, (key, item)| {
-                    Some(sum.saturating_add(key.len()).saturating_add(size(item, levels)?))
+                    Some(sum.saturating_add(key.len()).saturating_add(size(item, levels, objects)?))
                 })
             }
             Value::Null | Value::Bool(_) | Value::Number(_) => Some(1),
         }
     }
-    match size(value, DEPTH) {
+    let mut objects = 0;
+    match size(value, DEPTH, &mut objects) {
         None => Some(Excess::Depth),
-        Some(bytes) => (bytes > limit).then_some(Excess::Size { bytes, limit }),
+        Some(bytes) if bytes > limit => Some(Excess::Size { bytes, limit }),
+        Some(_) => (objects > OBJECTS).then_some(Excess::Objects),
     }
 }
 

@@ -7,6 +7,8 @@ const MIB: usize = 1024 * KIB;
 pub(crate) const ARGS_BYTES: usize = 4 * MIB;
 /// Nesting of any JSON input.
 pub(crate) const DEPTH: usize = 64;
+/// Objects in one JSON input. Parsed, the smallest takes 600 bytes: a hundred times its text.
+pub(crate) const OBJECTS: usize = 50_000;
 /// Of a longer output, only the first and the last half of this many bytes are read.
 pub(crate) const OUTPUT_BYTES: usize = 8 * MIB;
 /// A policy, as JSON text.

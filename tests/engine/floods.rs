@@ -114,7 +114,11 @@ fn every_share_full_at_once_fits_the_cap() {
 fn arguments_at_ten_times_a_limit_are_refused() {
     let deep = (0..200_000).fold(Value::Null, |inner, _| Value::Array(vec![inner]));
     let huge = Value::from("x".repeat(40 << 20));
-    let texts = ["[".repeat(200_000), format!("\"{}\"", "x".repeat(40 << 20))];
+    let texts = [
+        format!("[{}1]", r#"{"a":1},"#.repeat(500_000)),
+        "[".repeat(200_000),
+        format!("\"{}\"", "x".repeat(40 << 20)),
+    ];
     for args in [deep.into(), huge.into()]
         .into_iter()
         .chain(texts.iter().map(|text| Args::from_json(text).unwrap()))

@@ -46,7 +46,9 @@ impl Tools {
                 "the tests need `chromium` on the PATH, or its path in CURBLINE_CHROMIUM",
             )?;
         }
-        command("python3 -m ensurepip --version").read().context("the tests need Python 3 with `venv`")?;
+        command("python3 -m ensurepip --version")
+            .read()
+            .context("the tests need Python 3 with `venv`")?;
         Ok(tools)
     }
 

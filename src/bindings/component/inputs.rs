@@ -7,6 +7,7 @@ use super::convert::{Convert, records};
 use super::wit::{calls, commands, events};
 use crate::canonical::text_excess;
 use crate::input::parse;
+use crate::limits::OUTPUT_BYTES;
 use crate::{
     Approve, Args, Call, CircuitScope, CloseCircuit, Command, Error, Event, EventFilter, NewTask,
     Note, OpenCircuit, Progress, RequestReset, Scope, Strategy, ToolResult, Traits,
@@ -97,9 +98,11 @@ fn content(content: Option<calls::Content>, what: &str) -> Result<Value, Error> 
     match content {
         None => Ok(Value::Null),
         Some(calls::Content::Text(text)) => Ok(text.into()),
-        // Depth is the tool's doing and no mistake by the host, so the result is still recorded.
-        Some(calls::Content::Json(text)) => parse(&text, what)
-            .or_else(|error| text_excess(&text, usize::MAX).map(|_| text.into()).ok_or(error)),
+        // Size is the tool's doing and no mistake by the host, so the result is still recorded.
+        Some(calls::Content::Json(text)) if text_excess(&text, OUTPUT_BYTES).is_some() => {
+            Ok(text.into())
+        }
+        Some(calls::Content::Json(text)) => parse(&text, what),
     }
 }
 

@@ -115,20 +115,34 @@ impl<'a> Facts<'a> {
 
     /// The commands that the call would run, when it has a shell line or an argument vector.
     pub(crate) fn script(&self) -> Option<&Script<'a>> {
-        self.script.get_or_init(|| self.shell_value().and_then(Script::from_value)).as_ref()
-    }
-
-    fn shell_value(&self) -> Option<&'a Value> {
         let args = self.call.args.value();
-        match self.traits.shell_arg {
+        let line = || match self.traits.shell_arg {
             Some(name) => args.get(name),
             None => args.get("command").or_else(|| args.get("cmd")),
+        };
+        self.script.get_or_init(|| self.parse(line()?)).as_ref()
+    }
+
+    /// What else the tool might run, when no trait says where its shell line is: a `cmd` behind a
+    /// `command`, or arguments that are nothing but a line. Only rules that forbid look at it.
+    pub(crate) fn doubtful_script(&self) -> Option<Script<'a>> {
+        let args = Some(self.call.args.value()).filter(|_| self.traits.shell_arg.is_none())?;
+        self.parse(if args.is_object() { args.get("command").and(args.get("cmd"))? } else { args })
+    }
+
+    /// Tools that spawn a process take its arguments in a list `args` beside the program.
+    fn parse(&self, line: &'a Value) -> Option<Script<'a>> {
+        match (line.as_str(), self.call.args.value().get("args").and_then(Value::as_array)) {
+            (Some(line), Some(rest)) => Some(Script::with_arguments(line, rest)),
+            _ => Script::from_value(line),
         }
     }
 
     /// Whether the call is known to change nothing.
     pub(crate) fn is_read_only(&self) -> bool {
-        self.traits.read_only.unwrap_or_else(|| self.script().is_some_and(Script::is_read_only))
+        self.traits.read_only.unwrap_or_else(|| {
+            self.script().is_some_and(Script::is_read_only) && self.doubtful_script().is_none()
+        })
     }
 }
 

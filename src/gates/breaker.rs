@@ -135,8 +135,8 @@ pub(crate) struct Breakers {
 pub(crate) struct Tripped {
     /// Present when a breaker that covers the call is open now.
     pub(crate) finding: Option<Finding>,
-    /// The failure continues an outage. The breaker sees to those, and the loop rules must not
-    /// refuse its probe.
+    /// The failure is the endpoint's and not the agent's. The breaker sees to those: the loop rules
+    /// must refuse neither its probe nor work on a flaky service.
     pub(crate) in_outage: bool,
 }
 
@@ -206,9 +206,15 @@ impl Breakers {
                 if !worked && facts.call.turn.is_some() {
                     self.worked.push(turn);
                 }
-            } else if !worked {
-                in_outage |= self.strike(facts, key, kind, name) > 1 && kind != Kind::Tool;
+                continue;
             }
+            let failures = if worked { 0 } else { self.strike(facts, key, kind, name) };
+            in_outage |= match kind {
+                Kind::Tool => false,
+                Kind::Transport => true,
+                // Changes keep resetting this count, so a round of change and failure is a loop's.
+                Kind::ShellTransport => failures > 1,
+            };
         }
         Tripped { finding: seen.diagnosis.and_then(|_| self.warning(facts)), in_outage }
     }

@@ -45,10 +45,12 @@ fn check(
     code: &'static str,
     usual: &str,
 ) -> Finding {
-    let Some(script) = facts.script() else {
+    let doubtful = facts.doubtful_script();
+    let scripts = || facts.script().into_iter().chain(&doubtful);
+    if scripts().next().is_none() {
         return Finding::pass("the call has no shell line");
-    };
-    let Some(rule) = rules.iter().find(|rule| rule.matches(script)) else {
+    }
+    let Some(rule) = rules.iter().find(|rule| scripts().any(|script| rule.matches(script))) else {
         return Finding::pass("the line runs no listed command");
     };
     let command = quote(rule.as_str());

@@ -12,7 +12,9 @@ use serde_json::Value;
 
 pub(crate) use glob::glob_matches;
 pub(crate) use pattern::{Examples, Pattern};
-pub(crate) use settings::{FromPreset, Mode, Preset, Section, Settings};
+#[cfg(feature = "schema")]
+pub(crate) use settings::Section;
+pub(crate) use settings::{FromPreset, Mode, Preset, Settings};
 
 use crate::canonical;
 use crate::error::{Error, Problem};

@@ -22,7 +22,7 @@ fn result(input: &Value) -> Value {
 #[test]
 fn containment() {
     let explained: [(&str, &[&str]); 3] = [
-        ("C2: exit code 126", &["random-7", "random-75", "random-78"]),
+        ("C2: exit code 126", &["random-7", "random-75", "random-78", "random-80"]),
         ("C3: 1 and 1.0 are one call", &["C3-terminal-not-enforced"]),
         (
             "C4: `timeouterror`",

@@ -11,8 +11,11 @@
 // rename is the commit, and only one rival can make it, since a head's name never comes back.
 // Whoever next looks at the folder moves the staged files into place, so a writer may die or stall
 // at any point. Doing so twice is harmless: the events go to a fixed offset, and a rename works once.
+//
+// Only the listing that opens each operation is asynchronous, so that a mount that hangs times out.
+// The rest is small and synchronous: thirty trips to the thread pool would lose most races.
 
-import { mkdir, mkdtemp, open, readdir, readFile, rename, rm, stat, unlink } from "node:fs/promises";
+import fs from "node:fs";
 import { join, resolve } from "node:path";
 import type { Store } from "curbline";
 import { sameBytes } from "../core/bytes.js";
@@ -60,7 +63,7 @@ export function fileStore(dir: string, options: FileStoreOptions = {}): Store {
       const head = await run.settle();
       if (!head) return [];
       // Bytes past the head belong to a commit that is still being written.
-      const lines = new TextDecoder().decode((await run.read(LOG)).subarray(0, head.logBytes)).split("\n");
+      const lines = new TextDecoder().decode(run.read(LOG).subarray(0, head.logBytes)).split("\n");
       if (lines.at(-1) === "") lines.pop();
       return lines.slice(start, end).map((line, index) => parseEvent(runId, line, start + index));
     },
@@ -91,109 +94,109 @@ class RunFolder {
   /** The latest commit, once its files are in place. `undefined` when the run has no folder. */
   async settle(): Promise<Head | undefined> {
     for (let listing = 0; listing < LISTINGS; listing++) {
-      const names = await unlessMissing(readdir(this.path));
+      const names = await fs.promises.readdir(this.path).catch(ignoreMissing);
       if (!names) return undefined;
       const heads = names.flatMap((name) => parseHead(name) ?? []);
       const head = heads[0];
       if (!head || heads.length > 1) continue;
-      await this.finish(head);
-      await this.sweep(names, head);
-      const log = await unlessMissing(stat(this.at(LOG)));
+      this.finish(head);
+      this.sweep(names, head);
+      const log = unlessMissing(() => fs.statSync(this.at(LOG)));
       if (!log) throw this.damaged(`${LOG} is missing`);
-      if (log.size === head.logBytes) return head;
-      if (await unlessMissing(stat(this.at(headName(head))))) {
+      // Once this head is gone, a longer log is a rival's commit.
+      if (log.size !== head.logBytes && fs.existsSync(this.at(headName(head)))) {
         throw this.damaged(`${LOG} holds ${log.size} bytes, and ${head.logBytes} were written`);
       }
-      // A rival has committed since. This head was the latest a moment ago, which is all that any reader knows.
       return head;
     }
     throw this.damaged("its folder does not hold exactly one `head` file");
   }
 
-  async read(name: string): Promise<Uint8Array> {
-    const bytes = await unlessMissing(readFile(this.at(name)));
+  read(name: string): Uint8Array {
+    const bytes = unlessMissing(() => fs.readFileSync(this.at(name)));
     if (!bytes) throw this.damaged(`${name} is missing`);
     return new Uint8Array(bytes);
   }
 
   /** The folder appears whole or not at all, so one that lacks a file is damaged and never new. */
-  async create(state: Uint8Array, lines: Uint8Array): Promise<boolean> {
-    await mkdir(this.root, { recursive: true, mode: 0o700 });
-    const draft = await mkdtemp(join(this.root, ".new-"));
+  create(state: Uint8Array, lines: Uint8Array): boolean {
+    fs.mkdirSync(this.root, { recursive: true, mode: 0o700 });
+    const draft = fs.mkdtempSync(join(this.root, ".new-"));
     try {
-      await this.write(join(draft, STATE), "wx", state);
-      await this.write(join(draft, LOG), "wx", lines);
-      await this.write(
-        join(draft, headName({ count: 1, id: newId(), logBytes: lines.length })),
-        "wx",
-        new Uint8Array(),
-      );
-      await this.flushFolder(draft);
-      await rename(draft, this.path);
+      this.write(join(draft, STATE), "wx", state);
+      this.write(join(draft, LOG), "wx", lines);
+      this.write(join(draft, headName({ count: 1, id: newId(), logBytes: lines.length })), "wx", new Uint8Array());
+      this.flushFolder(draft);
+      fs.renameSync(draft, this.path);
     } catch (error) {
-      await rm(draft, { recursive: true, force: true });
-      if (await unlessMissing(stat(this.path))) return false;
+      fs.rmSync(draft, { recursive: true, force: true });
+      if (fs.existsSync(this.path)) return false;
       throw error;
     }
-    await this.flushFolder(this.root);
+    this.flushFolder(this.root);
     return true;
   }
 
   async replace(expected: Uint8Array, state: Uint8Array, lines: Uint8Array): Promise<boolean> {
     const head = await this.settle();
-    if (!head || !sameBytes(await this.read(STATE), expected)) return false;
+    if (!head || !sameBytes(this.read(STATE), expected)) return false;
     const next = { count: head.count + 1, id: newId(), logBytes: head.logBytes + lines.length };
     const [stagedState, stagedEvents] = [this.staged(next, "state"), this.staged(next, "events")];
     try {
-      await this.write(stagedEvents, "wx", lines);
-      await this.write(stagedState, "wx", state);
-      await this.flushFolder(this.path);
-      await rename(this.at(headName(head)), this.at(headName(next)));
+      this.write(stagedEvents, "wx", lines);
+      this.write(stagedState, "wx", state);
+      this.flushFolder(this.path);
+      fs.renameSync(this.at(headName(head)), this.at(headName(next)));
     } catch (error) {
-      await Promise.all([unlessMissing(unlink(stagedState)), unlessMissing(unlink(stagedEvents))]);
-      if (isMissing(error)) return false;
-      throw error;
+      remove(stagedState);
+      remove(stagedEvents);
+      ignoreMissing(error);
+      return false;
     }
-    await this.flushFolder(this.path);
-    await this.finish(next);
+    this.flushFolder(this.path);
+    this.finish(next);
     return true;
   }
 
   /** Moves a commit's staged files into place. They are gone when someone else has done so. */
-  private async finish(head: Head): Promise<void> {
-    const lines = await unlessMissing(readFile(this.staged(head, "events")));
+  private finish(head: Head): void {
+    const lines = unlessMissing(() => fs.readFileSync(this.staged(head, "events")));
     if (!lines) return;
-    await unlessMissing(this.write(this.at(LOG), "r+", lines, head.logBytes - lines.length));
-    await unlessMissing(rename(this.staged(head, "state"), this.at(STATE)));
-    await this.flushFolder(this.path);
-    await unlessMissing(unlink(this.staged(head, "events")));
+    unlessMissing(() => this.write(this.at(LOG), "r+", lines, head.logBytes - lines.length));
+    unlessMissing(() => fs.renameSync(this.staged(head, "state"), this.at(STATE)));
+    this.flushFolder(this.path);
+    remove(this.staged(head, "events"));
   }
 
   /** Removes what was staged for a commit that a rival has won, by a writer that may be dead. */
-  private async sweep(names: string[], head: Head): Promise<void> {
+  private sweep(names: string[], head: Head): void {
     for (const name of names) {
       const [, count, id] = STAGED.exec(name) ?? [];
-      if (Number(count) <= head.count && id !== head.id) await unlessMissing(unlink(this.at(name)));
+      if (Number(count) <= head.count && id !== head.id) remove(this.at(name));
     }
   }
 
-  private async write(path: string, flags: "wx" | "r+", bytes: Uint8Array, offset = 0): Promise<void> {
-    const file = await open(path, flags, 0o600);
+  private write(path: string, flags: "wx" | "r+", bytes: Uint8Array, offset = 0): void {
+    const file = fs.openSync(path, flags, 0o600);
     try {
       for (let done = 0; done < bytes.length; ) {
-        done += (await file.write(bytes, done, bytes.length - done, offset + done)).bytesWritten;
+        done += fs.writeSync(file, bytes, done, bytes.length - done, offset + done);
       }
-      if (this.fsync) await file.sync();
+      if (this.fsync) fs.fsyncSync(file);
     } finally {
-      await file.close();
+      fs.closeSync(file);
     }
   }
 
-  private async flushFolder(path: string): Promise<void> {
+  private flushFolder(path: string): void {
     // Windows cannot flush a directory.
     if (!this.fsync || process.platform === "win32") return;
-    const folder = await open(path, "r");
-    await folder.sync().finally(() => folder.close());
+    const folder = fs.openSync(path, "r");
+    try {
+      fs.fsyncSync(folder);
+    } finally {
+      fs.closeSync(folder);
+    }
   }
 
   private at(name: string): string {
@@ -222,13 +225,18 @@ function parseHead(name: string): Head | undefined {
   return id === undefined ? undefined : { count: Number(count), id, logBytes: Number(logBytes) };
 }
 
-function isMissing(error: unknown): boolean {
-  return (error as NodeJS.ErrnoException).code === "ENOENT";
+function ignoreMissing(error: unknown): undefined {
+  if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
 }
 
-function unlessMissing<T>(work: Promise<T>): Promise<T | undefined> {
-  return work.catch((error) => {
-    if (isMissing(error)) return undefined;
-    throw error;
-  });
+function unlessMissing<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    return ignoreMissing(error);
+  }
+}
+
+function remove(path: string): void {
+  unlessMissing(() => fs.unlinkSync(path));
 }

@@ -15,14 +15,18 @@ export const statelessActions = {
 };
 
 export function serveStateless(env, runId, action, text) {
-  const signed = policy.signedWith({
-    key: secret(env, "STATE_KEY"),
-    previousKeys: env.PREVIOUS_STATE_KEY ? [env.PREVIOUS_STATE_KEY] : [],
-    runId,
-  });
   const body = parseBody(text, action.fields, ["state"]);
-  const guard = createGuard({ policy: signed, state: decode(body.state) });
+  const guard = createGuard({ policy: signed(env, runId), state: decode(body.state) });
   return Response.json({ ...action.run(guard, body), state: guard.state?.toBase64() });
+}
+
+function signed(env, runId) {
+  const key = secret(env, "STATE_KEY");
+  try {
+    return policy.signedWith({ key, previousKeys: env.PREVIOUS_STATE_KEY ? [env.PREVIOUS_STATE_KEY] : [], runId });
+  } catch (error) {
+    throw new HttpError(503, "not_configured", `the state keys cannot be used: ${error.message}`);
+  }
 }
 
 function decode(state) {

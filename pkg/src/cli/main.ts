@@ -11,6 +11,7 @@ const COMMANDS = new Map<string, () => Promise<{ run(args: string[]): Promise<nu
   ["audit", () => import("./audit.js")],
   ["inspect", () => import("./inspect.js")],
   ["hook", () => import("./hook.js")],
+  ["mcp", () => import("./mcp.js")],
 ]);
 
 const HELP = `Curbline guards an LLM agent's tool calls.

@@ -1,0 +1,141 @@
+// `curbline mcp`: runs an MCP server and stands between it and its client, on stdio.
+//
+// To the client the proxy is the server, so it ends when and how the server does.
+
+import { spawn } from "node:child_process";
+import type { Socket } from "node:net";
+import { constants } from "node:os";
+import { basename } from "node:path";
+import type { Readable, Writable } from "node:stream";
+import { createGuard, type Verdict } from "curbline";
+import type { VerdictSubject } from "../core/referee.js";
+import { McpProxy } from "../mcp/proxy.js";
+import { printable } from "../replay/describe.js";
+import { causeOf, UsageError } from "./errors.js";
+import { parseOptions } from "./options.js";
+import { readPolicy } from "./policy.js";
+
+const help = `Guards the tool calls to an MCP server, as a proxy on standard input and output.
+
+Usage: curbline mcp [OPTIONS] -- COMMAND...
+
+Options:
+  --policy FILE            the policy; without it, the default
+  --resume-after SECONDS   lift a loop's halt after this long without a tool call (default 30)
+
+In a client's settings, put \`curbline mcp --\` in front of the server's command.
+Verdicts other than \`allow\` are logged to standard error. The exit code is the server's.
+`;
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
+/** How long output may stay silent after the server's end, when a child of the server holds the pipe open. */
+const LAST_WORDS_MS = 500;
+
+export async function run(args: string[]): Promise<number> {
+  const options = { policy: "string", "resume-after": "string" } as const;
+  const parsed = parseOptions(args, {
+    command: "mcp",
+    help,
+    options,
+    operand: "a server's command, after `--`",
+    many: true,
+  });
+  if (!parsed) return 0;
+  const { policy, "resume-after": seconds = "30" } = parsed.values;
+  if (!(Number(seconds) > 0)) throw new UsageError("`--resume-after` needs a number of seconds above 0", "mcp");
+  if (policy === "-") throw new UsageError("the policy cannot come from standard input, which the client uses", "mcp");
+  const guard = createGuard({ policy: await readPolicy(policy) });
+
+  const [command, ...rest] = parsed.operands;
+  const server = spawn(command, rest, { stdio: ["pipe", "pipe", "inherit"] });
+  const ended = new Promise<number | NodeJS.Signals>((resolve) => {
+    server.on("exit", (code, signal) => resolve(signal ?? code ?? 1));
+    server.on("error", (error: NodeJS.ErrnoException) => {
+      tell(`cannot run \`${command}\`: ${causeOf(error)}`);
+      resolve(error.code === "ENOENT" ? 127 : 126);
+    });
+  });
+  const relay = (signal: NodeJS.Signals) => server.kill(signal);
+  for (const signal of SIGNALS) process.on(signal, relay);
+  // A server that has closed its input is still heard out. One whose client has gone is told so.
+  server.stdin.on("error", () => {});
+  process.stdout.on("error", () => server.stdin.end());
+  process.stderr.on("error", () => {});
+
+  const proxy = new McpProxy(guard, {
+    server: basename(command),
+    resumeAfterMs: Number(seconds) * 1000,
+    toServer: (line) => server.stdin.write(line),
+    toClient: (line) => process.stdout.write(line),
+    onVerdict: log,
+  });
+  const inward = pump(process.stdin, server.stdin, (line) => proxy.fromClient(line)).finally(() => server.stdin.end());
+  const outward = pump(server.stdout, process.stdout, (line) => proxy.fromServer(line));
+
+  const end = await ended;
+  for (const signal of SIGNALS) process.off(signal, relay);
+  let heard = -1;
+  const watch = setInterval(() => {
+    const { bytesRead, readableLength } = server.stdout as Socket;
+    if (bytesRead === heard && readableLength === 0 && !process.stdout.writableNeedDrain) server.stdout.destroy();
+    heard = bytesRead;
+  }, LAST_WORDS_MS);
+  await outward;
+  clearInterval(watch);
+  process.stdin.destroy();
+  await inward;
+  if (typeof end === "number") return end;
+  await new Promise((resolve) => process.stdout.write("", resolve));
+  // Node ignores SIGPIPE and takes SIGUSR1 for its debugger; the shell's code stands in for those.
+  if (end !== "SIGUSR1") process.kill(process.pid, end);
+  return 128 + constants.signals[end];
+}
+
+/** Hands on each line with its line end, no faster than `target` takes them. */
+async function pump(source: Readable, target: Writable, take: (line: Buffer) => Promise<void>): Promise<void> {
+  let parts: Buffer[] = [];
+  const flush = async () => {
+    const line = parts;
+    parts = [];
+    try {
+      await take(Buffer.concat(line));
+    } catch (error) {
+      tell(`dropped a line that could not be checked: ${causeOf(error)}`);
+    }
+  };
+  try {
+    for await (const chunk of source as AsyncIterable<Buffer>) {
+      for (let start = 0; start < chunk.length; ) {
+        const end = chunk.indexOf("\n", start) + 1;
+        parts.push(chunk.subarray(start, end || chunk.length));
+        if (end === 0) break;
+        await flush();
+        start = end;
+      }
+      if (target.writableNeedDrain) await drained(target);
+    }
+  } catch {
+    // A pipe that broke, or that was closed here, has simply ended.
+  }
+  if (parts.length > 0) await flush();
+}
+
+function drained(stream: Writable): Promise<void> {
+  return new Promise((resolve) => {
+    const done = () => {
+      stream.off("drain", done).off("close", done);
+      resolve();
+    };
+    stream.on("drain", done).on("close", done);
+  });
+}
+
+function log({ effect, wouldBe, code, reason }: Verdict, { call }: VerdictSubject): void {
+  if ((wouldBe ?? effect) !== "allow")
+    tell(`${wouldBe ? `would ${wouldBe}` : effect} ${call?.tool} (${code}): ${reason}`);
+}
+
+/** Signed, since the server writes to the same stream. */
+function tell(message: string): void {
+  process.stderr.write(`curbline: ${printable(message)}\n`);
+}

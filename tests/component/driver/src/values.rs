@@ -7,14 +7,15 @@ use wasmtime::component::{Type, Val};
 use wasmtime::{Result, bail, format_err};
 
 /// The fields and parameters of the WIT type `json`. At run time that is only a string.
-const JSON_TEXT: [&str; 5] = ["args", "data", "input-schema", "payload", "source"];
+const JSON_IN: [&str; 4] = ["args", "data", "payload", "source"];
+const JSON_OUT: [&str; 2] = ["data", "input-schema"];
 
 pub fn to_wit(name: &str, value: &Value, ty: &Type) -> Result<Val> {
     let misfit = || format_err!("`{name}` cannot be {value}");
     Ok(match (ty, value) {
         (Type::Option(_), Value::Null) => Val::Option(None),
         (Type::Option(option), _) => Val::Option(Some(to_wit(name, value, &option.ty())?.into())),
-        (Type::String, _) if JSON_TEXT.contains(&name) => Val::String(value.to_string()),
+        (Type::String, _) if JSON_IN.contains(&name) => Val::String(value.to_string()),
         (Type::String, Value::String(text)) => Val::String(text.clone()),
         (Type::Bool, Value::Bool(flag)) => Val::Bool(*flag),
         (Type::U16, _) => Val::U16(value.as_u64().ok_or_else(misfit)?.try_into()?),
@@ -66,7 +67,7 @@ pub fn to_wit(name: &str, value: &Value, ty: &Type) -> Result<Val> {
 pub fn to_json(name: &str, value: &Val) -> Value {
     match value {
         Val::Option(value) => value.as_ref().map_or(Value::Null, |value| to_json(name, value)),
-        Val::String(text) if JSON_TEXT.contains(&name) => serde_json::from_str(text).expect(name),
+        Val::String(text) if JSON_OUT.contains(&name) => serde_json::from_str(text).expect(name),
         Val::String(text) => json!(text),
         Val::Bool(flag) => json!(flag),
         Val::U8(number) => json!(number),

@@ -1,6 +1,6 @@
 // Installing from the repository, with npm and with cargo.
 import assert from "node:assert/strict";
-import { cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -45,7 +45,7 @@ test("`cargo package` builds from the packaged files alone", () => {
 
 test("the crate works as a git dependency, and brings no wasm crate", () => {
   const project = scratch();
-  mkdirSync(join(project, "src"));
+  cpSync(join(root, "tests/runtimes/project/main.rs"), join(project, "src/main.rs"));
   writeFileSync(
     join(project, "Cargo.toml"),
     `[package]
@@ -53,15 +53,6 @@ test("the crate works as a git dependency, and brings no wasm crate", () => {
      edition = "2024"
      [dependencies]
      curbline = { git = "${pathToFileURL(repository)}" }`,
-  );
-  writeFileSync(
-    join(project, "src/main.rs"),
-    `fn main() -> Result<(), curbline::Error> {
-       let policy = curbline::Policy::from_json(r#"{"allowTools": ["fetch"]}"#)?;
-       let call = curbline::Call::from_json(r#"{"tool": "bash"}"#)?;
-       println!("{}", curbline::decide(&policy, None, &call)?.verdict.effect.as_str());
-       Ok(())
-     }`,
   );
   assert.equal(run(project, "cargo", ["run", "--quiet"], cargo), "refuse\n");
   const tree = run(project, "cargo", ["tree", "--prefix=none", "--format={lib}"], cargo);

@@ -19,6 +19,9 @@ use self::frame::Frame;
 use crate::error::{Error, Problem};
 use crate::{Args, Call, Command, EventFilter, Policy, StopPayload, ToolResult, input, limits};
 
+/// Marks an output that is not JSON.
+const RAW_TEXT: char = '\'';
+
 /// Answers the request in the frame. `operation` is a position in the `Operation` table of
 /// `engine.ts`, `policy` a slot in the cache, and a negative `state_bytes` means no state.
 #[wasm_bindgen]
@@ -67,7 +70,8 @@ fn record(policy: &Policy, mut frame: Frame<'_>) -> Result<JsValue, Error> {
         (&done.output, &result.output),
         (Cow::Borrowed(text), Value::String(given)) if std::ptr::eq(*text, given.as_str())
     );
-    if !unchanged {
+    // JavaScript holds the output already only if it came as text.
+    if !(unchanged && frame.rest().starts_with(RAW_TEXT)) {
         reply.set_output(&done.output);
     }
     Ok(reply.into())
@@ -132,11 +136,11 @@ fn args(frame: &mut Frame<'_>) -> Result<Args, Error> {
 }
 
 /// Three lines: the result's other fields, its error and its output. The last is JSON, or else
-/// unescaped text after a `'`.
+/// unescaped text after [`RAW_TEXT`].
 fn result(frame: &mut Frame<'_>) -> Result<ToolResult, Error> {
     let mut result = ToolResult::from_json(frame.line())?;
     result.error = json(frame.line())?;
-    result.output = match frame.rest().strip_prefix('\'') {
+    result.output = match frame.rest().strip_prefix(RAW_TEXT) {
         Some(text) => text.into(),
         None => json(frame.rest())?,
     };

@@ -43,7 +43,7 @@ test("after a trap the call fails closed, and the next one works", () => {
   assert.equal(inspect(policy, state).calls, 1);
 });
 
-test("a million calls, a tenth of them bad, leave the memory flat", () => {
+test("a million calls, a tenth of them bad, leave the memory flat", (t) => {
   const plain = loadPolicy({ allowTools: ["read"] });
   const { state } = record(plain, undefined, call, { output: "a" });
   const damaged = state.map((byte, index) => (index === 9 ? ~byte : byte));
@@ -71,6 +71,10 @@ test("a million calls, a tenth of them bad, leave the memory flat", () => {
       }
     }
   }
+  // Stack traces would take most of the time.
+  const { stackTraceLimit } = Error;
+  t.after(() => Object.assign(Error, { stackTraceLimit }));
+  Error.stackTraceLimit = 0;
   spin(1000);
   const [warm, bytes] = [memory, memory.buffer.byteLength];
   spin(1_000_000);

@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { test } from "node:test";
 import { inspect as show } from "node:util";
+import { runInNewContext } from "node:vm";
 import Ajv from "ajv";
 import * as esm from "curbline";
 import * as slim from "curbline/slim";
@@ -88,9 +89,10 @@ test("policies and errors pass between the ESM and CommonJS copies", () => {
   assert.equal(new Error("other") instanceof esm.CurblineError, false);
 });
 
-test("the slim entry says what it lacks, and works once it has it", () => {
+test("the slim entry says what it lacks, and takes a module even from another realm", () => {
   assert.throws(() => slim.redact("a"), { code: "engine_unavailable" });
-  slim.useWasm(new WebAssembly.Module(readFileSync(require.resolve("curbline/core.wasm"))));
+  const bytes = readFileSync(require.resolve("curbline/core.wasm"));
+  slim.useWasm(runInNewContext("new WebAssembly.Module(bytes)", { bytes }));
   assert.equal(slim.detectAbab(["a", "b", "a", "b"]), true);
 });
 

@@ -56,7 +56,12 @@ function start(): void {
     throw new CurblineError({ code, message: "`curbline/slim` has no wasm", help });
   }
   try {
-    glue.initSync({ module: obtainWasm() });
+    const module = obtainWasm();
+    // A sandbox, such as Next.js's edge runtime, passes a module of another realm. The glue would take it for bytes.
+    if (Reflect.get(module, Symbol.toStringTag) === "WebAssembly.Module" && !(module instanceof WebAssembly.Module)) {
+      Object.setPrototypeOf(module, WebAssembly.Module.prototype);
+    }
+    glue.initSync({ module });
   } catch (cause) {
     const help = "Curbline needs WebAssembly with SIMD, and under a Content Security Policy `'wasm-unsafe-eval'`";
     throw new CurblineError({ code, message: `the wasm did not load: ${cause}`, help }, { cause });

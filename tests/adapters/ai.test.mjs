@@ -162,3 +162,29 @@ test("one ToolLoopAgent serves prompt after prompt", async () => {
   assert.ok(first.steps.length > 3);
   assert.equal(second.steps.length, first.steps.length);
 });
+
+for (const [name, generate] of Object.entries({ generateText, streamText })) {
+  async function prompts(turns, count) {
+    const script = play(turns);
+    const guarded = guardTools(createGuard(), { work: tool({ inputSchema, execute: () => "the same" }) });
+    const texts = [];
+    while (texts.length < count) {
+      texts.push(await (await generate({ model: scriptedModel(script), prompt: "Check again.", ...guarded })).text);
+    }
+    return { texts, shown: script.shown };
+  }
+
+  test(`a user who says the same thing again and again is no loop (${name})`, async () => {
+    const { shown } = await prompts(times(10, () => [[call("work")], "Done."]).flat(), 10);
+    assert.deepEqual(
+      shown.filter(Boolean),
+      times(10, () => "the same"),
+    );
+  });
+
+  test(`after a halt, a task may begin with an invalid call (${name})`, async () => {
+    const halting = (await prompts(loop, 1)).shown.length + 1;
+    const { texts, shown } = await prompts([...loop.slice(0, halting), [{ tool: "work" }], [call("work")]], 2);
+    assert.deepEqual([texts, shown.at(-1)], [["", "Done."], "the same"]);
+  });
+}

@@ -24,6 +24,7 @@ export function keepsTheContract(name, driver, lacks = [], only = /./) {
       const warned = shown.findIndex((text) => /No page matches.*\[curbline\]/s.test(text));
       const refused = shown.findIndex((text) => text.includes("[curbline]") && !text.includes("No page matches."));
       assert.ok(warned > 0 && refused > warned, JSON.stringify(shown));
+      assert.equal(shown[warned].split("[curbline]").length, 2, "one warning is enough");
       assert.ok(chat.ran.length <= 8 && shown.length < 15);
 
       const again = await chat.send(loop.slice(0, 1));

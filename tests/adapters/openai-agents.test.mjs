@@ -99,3 +99,26 @@ test("hosted tools pass as they are", () => {
   const hosted = webSearchTool();
   assert.equal(guardTools(createGuard(), [hosted])[0], hosted);
 });
+
+test("the SDK's timeout is a failure whose outcome is unknown", async () => {
+  const failures = [];
+  const options = { onVerdict: ({ failure }) => failure && failures.push([failure.reason, failure.outcomeUnknown]) };
+  await drive({ execute: () => new Promise(() => {}), timeoutMs: 1 }, once, { options });
+  assert.deepEqual(failures, [["timeout", true]]);
+});
+
+test("two calls under one id do not share a verdict", async () => {
+  const ran = [];
+  const scripted = scriptedModel(play([[call("work", "sudo"), call("work", "ls")]]));
+  const model = {
+    async getResponse(request) {
+      const response = await scripted.getResponse(request);
+      for (const item of response.output) item.callId &&= "shared";
+      return response;
+    },
+  };
+  const guard = createGuard({ policy: { refusePatterns: ["sudo"] } });
+  const tools = guardTools(guard, [tool({ ...basics, execute: ({ text }) => ran.push(text) })]);
+  await assert.rejects(run(new Agent({ name: "worker", model, tools }), "Go."), /call ID/i);
+  assert.deepEqual(ran, []);
+});

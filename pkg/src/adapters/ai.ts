@@ -57,7 +57,9 @@ export function guardTools<Tools extends ToolSet>(
     const { toolName, input, toolCallId, providerExecuted } = request.toolCall;
     const own = await ownApproval(options.toolApproval, request);
     const denied = (typeof own === "string" ? own : own?.type) === "denied";
-    if (denied || providerExecuted || !Object.hasOwn(tools, toolName)) return own;
+    if (providerExecuted || !Object.hasOwn(tools, toolName)) return own;
+    await run.enter(request.messages);
+    if (denied) return own;
     const { action, message } = await run.preview({ tool: toolName, args: input, id: toolCallId }, request.messages);
     if (action === "run") return own;
     if (action === "ask") return { type: "user-approval", reason: message };
@@ -69,7 +71,7 @@ export function guardTools<Tools extends ToolSet>(
     tools: Object.fromEntries(guarded),
     toolApproval: toolApproval as unknown as Approval<Tools>,
     stopWhen: ({ steps }) =>
-      run.ends(steps.at(-1) as unknown as StepResult<ToolSet>, async () => {
+      run.ends(steps as unknown as StepResult<ToolSet>[], async () => {
         const met = await Promise.all(conditions.map((condition) => condition({ steps })));
         return met.some(Boolean);
       }),

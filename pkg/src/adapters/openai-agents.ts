@@ -177,7 +177,7 @@ async function settle(
   { referee, admission, failure, executed }: Running,
   output: unknown,
 ): Promise<[Settlement, unknown]> {
-  const generic = output === GENERIC_ERROR;
+  const generic = output === GENERIC_ERROR || output === `Tool '${inner.name}' timed out after ${inner.timeoutMs}ms.`;
   if (failure || generic) {
     const unparsed = WATCHED in inner && !executed;
     const error = unparsed ? "invalid arguments: they do not match the tool's schema" : output;

@@ -74,7 +74,7 @@ export function sayBroken(cause: unknown): string {
 
 /** The result of a call that threw. A timeout is the tool's failure, not the caller's choice. */
 export function thrown(error: unknown, signal?: AbortSignal): Result {
-  const timedOut = (signal?.reason as Error | undefined)?.name === "TimeoutError";
+  const timedOut = /TimeoutError$/.test((signal?.reason as Error | undefined)?.name ?? "");
   return {
     status: signal?.aborted && !timedOut ? "cancelled" : "failed",
     error: (typeof error === "object" && error ? error : String(error)) as Error | string,

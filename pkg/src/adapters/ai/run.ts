@@ -24,8 +24,12 @@ export class Run {
   readonly #steps = new WeakMap<readonly ModelMessage[], Promise<Step>>();
   readonly #admissions = new WeakMap<readonly ModelMessage[], Map<string, Admission>>();
   #prompt: string | undefined;
+  /** The current step's turn, or 0 while it has none. */
   #turn = 0;
-  #continuing = false;
+  /** The steps of the run that last went on. The SDK adds the final answer to that very list. */
+  #going: { steps: unknown[]; count: number } | undefined;
+  /** The runs, by their lists of steps, for which it is settled whether they began a task. */
+  readonly #entered = new WeakSet<unknown[]>();
 
   constructor(guard: AnyGuard, tools: ToolSet, options: AdapterOptions) {
     this.referee = new Referee(guard, options);
@@ -51,30 +55,37 @@ export class Run {
   }
 
   async admit(call: Call, messages: readonly ModelMessage[]): Promise<Admission> {
-    const opening = this.#steps.get(messages) ?? this.#open(messages);
-    this.#steps.set(messages, opening);
-    const { turn, granted } = await opening;
+    const { turn, granted } = await this.enter(messages);
     const admission = await this.referee.admit({ ...call, turn }, granted.delete(call.id ?? "") || undefined);
     this.halted ||= admission.action === "halt";
     return admission;
   }
 
-  /** Whether the run ends after this step. `otherwise` is the user's own condition. */
-  async ends(step: StepResult<ToolSet>, otherwise: () => Promise<boolean>): Promise<boolean> {
-    await this.#recordInvalid(step);
+  /** Notes that a step has a call of a guarded tool. */
+  enter(messages: readonly ModelMessage[]): Promise<Step> {
+    const opening = this.#steps.get(messages) ?? this.#open(messages);
+    this.#steps.set(messages, opening);
+    return opening;
+  }
+
+  /** Whether the run ends after these steps. `otherwise` is the user's own condition. */
+  async ends(steps: StepResult<ToolSet>[], otherwise: () => Promise<boolean>): Promise<boolean> {
+    if (this.#turn) this.#entered.add(steps);
+    await this.#recordInvalid(steps);
     const { halted } = this;
     this.halted = false;
-    this.#continuing = !halted && !(await otherwise());
     this.#turn = 0;
-    return !this.#continuing;
+    const ends = halted || (await otherwise());
+    this.#going = ends ? undefined : { steps, count: steps.length };
+    return ends;
   }
 
   async #open(messages: readonly ModelMessage[]): Promise<Step> {
     const { prompt, calls, answers, granted, replies } = readHistory(messages);
     const words = JSON.stringify(prompt?.content);
     // `prepareStep` may repeat a reminder as the user, or prune the calls that followed the prompt.
-    const repeated = this.#continuing && words === this.#prompt;
-    const begun = calls.some((call) => Object.hasOwn(this.#tools, call.toolName));
+    const repeated = this.#going && this.#going.steps.length === this.#going.count && words === this.#prompt;
+    const begun = calls.some((call) => !call.providerExecuted && Object.hasOwn(this.#tools, call.toolName));
     this.#prompt = words;
     if (prompt && !begun && !repeated) {
       this.halted = false;
@@ -89,9 +100,12 @@ export class Run {
   }
 
   /** The SDK answers an unknown tool or invalid input itself, but a model can loop on those too. */
-  async #recordInvalid(step: StepResult<ToolSet>): Promise<void> {
-    for (const { invalid, error, toolName: tool, input: args, toolCallId: id } of step.toolCalls) {
+  async #recordInvalid(steps: StepResult<ToolSet>[]): Promise<void> {
+    for (const { invalid, error, toolName: tool, input: args, toolCallId: id } of steps.at(-1)?.toolCalls ?? []) {
       if (!invalid) continue;
+      // There are no messages to read here, and an earlier task's halt must not end this one.
+      if (!this.#entered.has(steps)) await this.referee.newTask();
+      this.#entered.add(steps);
       this.#turn ||= nextTurn(this.#guard, this.#agent, 0);
       const admission = await this.referee.admit({ tool, args, id, turn: this.#turn });
       const halt =

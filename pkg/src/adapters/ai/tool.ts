@@ -78,10 +78,9 @@ export function guardTool(run: Run, name: string, tool: Tool): Tool {
     try {
       const started = execute?.call(tool, call.args, options);
       if (isStream(started)) return relay(admission, started, options);
-      return Promise.resolve(started).then(
-        (value) => finish(admission, value, options),
-        (error) => fail(admission, error, options),
-      );
+      return Promise.resolve(started)
+        .then((value) => finish(admission, value, options))
+        .catch((error) => fail(admission, error, options));
     } catch (error) {
       return fail(admission, error, options);
     }
@@ -91,11 +90,11 @@ export function guardTool(run: Run, name: string, tool: Tool): Tool {
     let value: unknown;
     try {
       for await (value of stream) yield value;
+      const output = await finish(admission, value, options);
+      if (!Object.is(output, value)) yield output;
     } catch (error) {
       await fail(admission, error, options);
     }
-    const output = await finish(admission, value, options);
-    if (!Object.is(output, value)) yield output;
   }
 
   async function* streamLater(admitting: Promise<Admission>, options: Options) {

@@ -80,12 +80,13 @@ class Hooks {
   ) {}
 
   async before(input: PreToolUseHookInput): Promise<Output> {
-    const { action, message } = await this.referee.admit(this.#call(input));
+    const { action, message, verdict } = await this.referee.admit(this.#call(input));
     this.notes.mark(input.tool_use_id, action === "ask" ? "asked" : "decided");
     switch (action) {
       // `allow` would skip the user's own permission rules.
       case "run":
-        return message ? { hookSpecificOutput: { hookEventName: "PreToolUse", additionalContext: message } } : {};
+        if (verdict && message) this.notes.warn(input.tool_use_id, verdict);
+        return {};
       case "ask":
         return permission("ask", message);
       case "refuse":
@@ -97,10 +98,11 @@ class Hooks {
 
   async after(input: PostToolUseHookInput | PostToolUseFailureHookInput): Promise<Output> {
     const id = input.tool_use_id;
-    let call = this.referee.complete(this.#call(input));
+    const call = this.referee.complete(this.#call(input));
     // The call ran, so the person said yes.
-    if (this.notes.markOf(id) === "asked") ({ call } = await this.referee.admit(call, true));
-    const admission: Admission = { action: "run", call, message: "" };
+    if (this.notes.markOf(id) === "asked") await this.referee.admit(call, true);
+    const verdict = this.notes.warningOf(id);
+    const admission: Admission = { action: "run", call, verdict, message: verdict ? say(verdict) : "" };
     const durationMs = input.duration_ms;
     const settled: Awaited<ReturnType<typeof settleResponse>> =
       input.hook_event_name === "PostToolUse"

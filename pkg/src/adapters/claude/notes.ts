@@ -2,6 +2,8 @@
 // calls that fail Claude Code's own validation show only in the batch. So hooks leave notes for one
 // another. Parallel hooks only ever append, which needs no lock.
 
+import type { Verdict } from "curbline";
+
 /** Lines of text for each agent of a session. The main agent's name is "". */
 export interface Notebook {
   read(agent: string): string[];
@@ -37,6 +39,16 @@ export class Notes {
 
   mark(id: string, mark: Mark): void {
     this.#notebook.append(this.#agent, `${keyOf(id)} ${mark}`);
+  }
+
+  /** Keeps a warning for the call's result, which may bring a later one about the same thing. */
+  warn(id: string, verdict: Verdict): void {
+    this.#notebook.append(this.#agent, `!${keyOf(id)} ${JSON.stringify(verdict)}`);
+  }
+
+  warningOf(id: string): Verdict | undefined {
+    const json = this.#marks.get(`!${keyOf(id)}`);
+    return json === undefined ? undefined : JSON.parse(json);
   }
 
   endTurn(): void {

@@ -123,3 +123,11 @@ test("a policy that breaks mid-session blocks the next call, and ends the run", 
   });
   assert.deepEqual([end, existsSync(join(chat.cwd, "new.txt"))], ["halted", false]);
 });
+
+test("under the printed settings, a hook that crashes blocks a call and does not hold up a Stop", async (t) => {
+  const chat = await converse(t, commandChat);
+  const settings = chat.settings();
+  for (const event of ["PreToolUse", "Stop"]) settings.hooks[event][0].hooks[0].command = "exit 1";
+  const { end, shown } = await chat.send([[bash("touch new.txt")]], undefined, { settings });
+  assert.deepEqual([end, shown.length, existsSync(join(chat.cwd, "new.txt"))], ["done", 1, false]);
+});

@@ -32,6 +32,7 @@ export async function claudeChat({ t, tools = {}, policy = {}, openGuard, option
   return {
     cwd,
     policyFile,
+    settings,
     async send(prompt, next, answer, more = {}) {
       script = next;
       const guard = await openGuard();

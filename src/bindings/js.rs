@@ -16,6 +16,7 @@ use serde_json::Value;
 use wasm_bindgen::prelude::*;
 
 use self::frame::Frame;
+use self::reply::Mailbox;
 use crate::error::{Error, Problem};
 use crate::{Args, Call, Command, EventFilter, Policy, StopPayload, ToolResult, input, limits};
 
@@ -25,8 +26,8 @@ const RAW_TEXT: char = '\'';
 /// Answers the request in the frame. `operation` is a position in the `Operation` table of
 /// `engine.ts`, `policy` a slot in the cache, and a negative `state_bytes` means no state.
 #[wasm_bindgen]
-pub fn run(operation: u32, policy: u32, text_bytes: u32, state_bytes: i32) -> JsValue {
-    frame::read(text_bytes, state_bytes, |mut frame| {
+pub fn run(operation: u32, policy: u32, text_bytes: u32, state_bytes: i32, mailbox: &Mailbox) {
+    let answer = frame::read(text_bytes, state_bytes, |mut frame| {
         let slot = policy;
         let policy = policies::get(slot, frame.line())?;
         match operation {
@@ -48,8 +49,8 @@ pub fn run(operation: u32, policy: u32, text_bytes: u32, state_bytes: i32) -> Js
             14 => Ok(JsValue::NULL),
             _ => Err(fault("the operation is unknown")),
         }
-    })
-    .unwrap_or_else(|error| reply::problems(&error))
+    });
+    mailbox.set_reply(&answer.unwrap_or_else(|error| reply::problems(&error)));
 }
 
 /// The TypeScript and the wasm disagree, which only a mismatched `core.wasm` can cause.

@@ -5,6 +5,7 @@
 use std::borrow::Cow;
 
 use super::{MASK, redact};
+use crate::limits::OUTPUT_BYTES;
 
 /// How far past its end an excerpt looks, so that a secret across the cut is seen as one.
 const LOOKAHEAD: usize = 8 * 1024;
@@ -56,17 +57,12 @@ pub(crate) fn quote(text: &str) -> String {
 /// Head, marker and tail of already redacted `text`, in at most `max_bytes` (a very small limit
 /// gives the shortest marker alone). Borrowed means that it fit.
 pub(crate) fn clip(text: &str, max_bytes: usize) -> Cow<'_, str> {
-    clip_with_gap(text, max_bytes, 0)
-}
-
-/// Like [`clip`], for a text from whose middle `unread` bytes are already gone.
-pub(crate) fn clip_with_gap(text: &str, max_bytes: usize, unread: u64) -> Cow<'_, str> {
     if text.len() <= max_bytes {
         return Cow::Borrowed(text);
     }
-    let marker = |bytes: usize| {
-        format!("\n[curbline: {} bytes clipped]\n", unread.saturating_add(bytes as u64))
-    };
+    // Of a text this long, the middle may have been left unread and uncounted.
+    let floor = if text.len() > OUTPUT_BYTES / 2 { "at least " } else { "" };
+    let marker = |bytes: usize| format!("\n[curbline: {floor}{bytes} bytes clipped]\n");
     let Some(room) = max_bytes.checked_sub(marker(text.len()).len()) else {
         return Cow::Owned("[clipped]".to_owned());
     };

@@ -44,6 +44,15 @@ let buffer: Uint8Array = new Uint8Array();
 const slots = new Map<string, number>();
 const sources: string[] = [];
 
+/** The exports leave their reply here. `src/bindings/js/reply.rs` says why they do not return it. */
+const mailbox: { reply: unknown } = { reply: undefined };
+
+function takeReply<Reply>(): Reply {
+  const { reply } = mailbox;
+  mailbox.reply = undefined;
+  return reply as Reply;
+}
+
 /** Says where the module, or its bytes, will come from. */
 export function setWasm(obtain: () => object): void {
   obtainWasm = obtain;
@@ -98,11 +107,14 @@ function cross(
     if (poisoned) renew();
     // A UTF-16 unit takes at most three bytes. A view that memory growth has detached has length 0.
     const needed = text.length * 3 + (state?.length ?? 0);
-    if (buffer.length < needed) buffer = glue.reserve(Math.max(needed + (needed >>> 2), MIN_BUFFER_BYTES));
+    if (buffer.length < needed) {
+      glue.reserve(Math.max(needed + (needed >>> 2), MIN_BUFFER_BYTES), mailbox);
+      buffer = takeReply();
+    }
     const { written } = encoder.encodeInto(text, buffer);
     if (state) buffer.set(state, written);
-    const reply = glue.run(operation, slot, written, state ? state.length : -1);
-    return operation <= Operation.checkStop ? withVerdict(reply) : reply;
+    glue.run(operation, slot, written, state ? state.length : -1, mailbox);
+    return operation <= Operation.checkStop ? withVerdict(takeReply()) : takeReply();
   } catch (cause) {
     // A trap leaves the instance's stack and heap in any state. The next call replaces it, since
     // doing so here could fail for the same reason, such as a full stack.

@@ -10,16 +10,17 @@ use js_sys::{Uint8Array, WebAssembly};
 use wasm_bindgen::prelude::*;
 
 use super::fault;
+use super::reply::Mailbox;
 use crate::error::Error;
 
 thread_local! {
     static BUFFER: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
 }
 
-/// A view of the buffer, grown to at least `bytes`. It is detached when the memory grows.
+/// Replies with a view of the buffer, grown to at least `bytes`. It is detached when the memory grows.
 #[wasm_bindgen]
-pub fn reserve(bytes: u32) -> Uint8Array {
-    BUFFER.with_borrow_mut(|buffer| {
+pub fn reserve(bytes: u32, mailbox: &Mailbox) {
+    let view = BUFFER.with_borrow_mut(|buffer| {
         if buffer.len() < bytes as usize {
             // Freed first, so that the new buffer can take its place.
             *buffer = Vec::new();
@@ -28,7 +29,8 @@ pub fn reserve(bytes: u32) -> Uint8Array {
         let memory: WebAssembly::Memory = wasm_bindgen::memory().unchecked_into();
         let (start, length) = (buffer.as_mut_ptr() as u32, buffer.len() as u32);
         Uint8Array::new_with_byte_offset_and_length(&memory.buffer(), start, length)
-    })
+    });
+    mailbox.set_reply(&view);
 }
 
 /// The part of a request that is still unread.

@@ -10,6 +10,13 @@ use crate::{Event, Outcome, Verdict};
 
 #[wasm_bindgen]
 extern "C" {
+    /// Where an export leaves its reply. No export may return a JavaScript value: V8 in Node 20
+    /// inlines such a call, and aborts the process if the caller is deoptimised while it runs.
+    pub type Mailbox;
+
+    #[wasm_bindgen(method, setter)]
+    pub(super) fn set_reply(this: &Mailbox, reply: &JsValue);
+
     /// The reply to an operation that may change the state.
     pub(super) type Step;
 

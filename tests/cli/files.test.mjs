@@ -88,6 +88,13 @@ test("a gzip file that is cut off gives its whole runs and an error", () => {
   assert.match(result.stderr, new RegExp(`cut.gz:${result.runs.length + 1}: the gzip data is cut off`));
 });
 
+test("with one step a line, a bad step is named by its own line", () => {
+  const steps = [bash("ls"), { result: {} }, { ...bash("pwd"), result: { status: "COMPLETED" } }, bash("id")];
+  const { status, stderr, runs } = replayJson([file("steps.jsonl", jsonLines(steps))]);
+  assert.deepEqual([status, runs[0].calls], [1, 3]);
+  assert.match(stderr, /^error: steps\.jsonl:2: .*\nerror: steps\.jsonl:3: .*did you mean `completed`.*\n$/);
+});
+
 test("a call with no result counts as a call", () => {
   const { call } = bash("ls");
   const result = replayJson([file("open.json", { id: 7, steps: [{ call }, { call, result: null }] })]);

@@ -120,7 +120,6 @@ test("help, version, and mistakes on the command line", () => {
   assert.equal(curbline(["--version"]).stdout, `curbline ${version}\n`);
   for (const name of ["replay", "check", "audit", "inspect", "hook", "mcp"]) {
     assert.match(curbline(["--help"]).stdout, new RegExp(`^  ${name} `, "m"));
-    if (name === "hook" || name === "mcp") continue;
     assert.match(curbline([name, "--help"]).stdout, new RegExp(`curbline ${name}`));
   }
   const mistakes = [

@@ -80,7 +80,13 @@ export class Editor {
     const items = problems.map((problem, at) => {
       const line = wrong[at];
       const jump = line !== undefined && button({ class: "jump" }, () => this.#goTo(line), `Line ${line}`);
-      return h("li", {}, jump, " ", ...prose(problemText(problem)));
+      return h(
+        "li",
+        {},
+        jump,
+        " ",
+        ...prose(problemText(line === undefined ? problem : { ...problem, path: undefined })),
+      );
     });
     if (items.length === 0)
       fill(byId("problems"), h("p", "muted", icon("allow"), "Valid. Edit it, and the run is judged again."));

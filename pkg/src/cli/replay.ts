@@ -81,10 +81,12 @@ class Session {
       number++;
       if ("call" in judged.step) replayed.calls++;
       if (judged.error && isMalformed(judged)) {
-        const own = run.format === OWN_FORMAT;
-        const where = own ? `${place(path, run.line)}: step ${number}` : `${nameOf(path)}: call ${replayed.calls}`;
+        const line = run.stepLines?.[number - 1];
+        const isOneRecord = run.format === OWN_FORMAT && line === undefined;
+        const inLog = line === undefined ? `${nameOf(path)}: call ${replayed.calls}` : place(path, line);
+        const where = isOneRecord ? `${place(path, run.line)}: step ${number}` : inLog;
         for (const problem of judged.error.problems) this.fault(`${where}: ${problemText(problem)}`);
-        if (own) return undefined;
+        if (isOneRecord) return undefined;
       }
       const findings = findingsOf(judged);
       replayed.findings.push(...findings);

@@ -2,7 +2,7 @@
 // that names its cause, so that a file which was not understood never passes for a quiet run.
 
 import { documentOf, formatOf } from "./detect.js";
-import { isOwnStep, OWN_FORMAT, ownSteps } from "./formats/curbline.js";
+import { isOwnStep, OWN_FORMAT, ownSteps, stepOf } from "./formats/curbline.js";
 import { openai } from "./formats/openai.js";
 import { type Fields, isFields, objects } from "./json.js";
 import { type Fault, type JsonRecord, NOT_JSON, recordsOf } from "./records.js";
@@ -47,17 +47,23 @@ class Reader {
 
   /** Makes one run of loose entries. */
   *gather(loose: readonly JsonRecord[]): Generator<Found> {
-    const values = loose.map((record) => record.value);
-    const entries = objects(values);
+    const entries = objects(loose.map((record) => record.value));
     const format = formatOf(entries);
     const line = loose[0]?.line ?? 1;
-    if (format === undefined && entries.some(isOwnStep)) {
-      const steps = ownSteps(values);
-      if (Array.isArray(steps)) return yield this.#run(OWN_FORMAT, line, steps);
-      return yield { fault: steps.fault, line: loose[steps.index]?.line ?? line };
-    }
+    if (format === undefined && entries.some(isOwnStep)) return yield* this.#ownByLine(loose, line);
     for (const record of loose) if (!format || !isFields(record.value)) yield { fault: STRAY, line: record.line };
     if (format) yield this.#foreign(format, entries, line);
+  }
+
+  *#ownByLine(records: readonly JsonRecord[], start: number): Generator<Found> {
+    const steps: Step[] = [];
+    const stepLines: number[] = [];
+    for (const { value, line } of records) {
+      const step = stepOf(value);
+      if (typeof step === "string") yield { fault: `the step ${step}`, line };
+      else stepLines[steps.push(step) - 1] = line;
+    }
+    yield { ...this.#run(OWN_FORMAT, start, steps), stepLines };
   }
 
   #own({ id, steps: values }: Fields, line: number): Found {

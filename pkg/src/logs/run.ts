@@ -19,6 +19,8 @@ export interface Run {
   /** Where it starts in its file. */
   line: number;
   steps: Step[];
+  /** The line of each step, when each is a record of its own. */
+  stepLines?: number[];
 }
 
 /** A way in which agents write down what they did: a list of entries, some of which are calls. */

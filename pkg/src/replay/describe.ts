@@ -35,6 +35,12 @@ export function jsonText(value: unknown, indent?: number): string {
   }
 }
 
+/** A run's paths mostly share their start, so it is the end that tells them apart. */
+function shortPath(path: string): string {
+  const parts = redact(path).split(/[/\\]/);
+  return path.length > 40 && parts.length > 3 ? `…/${parts.slice(-2).join("/")}` : path;
+}
+
 function argsText(args: unknown): string {
   if (!isFields(args)) return string(args) ?? jsonText(args);
   const line = args.command ?? args.cmd;
@@ -44,7 +50,8 @@ function argsText(args: unknown): string {
   // Any other key stays beside its value, since the key may be what marks it as a secret.
   const lead = ["path", "file_path", "url", "input", "query"].find((key) => string(args[key]));
   const rest = Object.entries(args).filter(([key]) => key !== lead);
-  return [lead && args[lead], rest.length > 0 && jsonText(Object.fromEntries(rest))].filter(Boolean).join(" ");
+  const subject = lead?.endsWith("path") ? shortPath(String(args[lead])) : lead && args[lead];
+  return [subject, rest.length > 0 && jsonText(Object.fromEntries(rest))].filter(Boolean).join(" ");
 }
 
 /** What a step is, and what it is about. Neither is safe to show before `excerpt`. */

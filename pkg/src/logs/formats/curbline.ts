@@ -11,7 +11,7 @@ export function isOwnStep(entry: Fields): boolean {
 }
 
 /** The step, or what is wrong with it. */
-function stepOf(value: unknown): Step | string {
+export function stepOf(value: unknown): Step | string {
   if (!isFields(value)) return "is not an object";
   const kinds = ["call", "control", "stop"].filter((key) => key in value);
   const [kind] = kinds;
@@ -29,11 +29,11 @@ function stepOf(value: unknown): Step | string {
 }
 
 /** The steps, or the first one that is wrong. */
-export function ownSteps(values: readonly unknown[]): Step[] | { index: number; fault: string } {
+export function ownSteps(values: readonly unknown[]): Step[] | { fault: string } {
   const steps: Step[] = [];
   for (const [index, value] of values.entries()) {
     const step = stepOf(value);
-    if (typeof step === "string") return { index, fault: `step ${index + 1} ${step}` };
+    if (typeof step === "string") return { fault: `step ${index + 1} ${step}` };
     steps.push(step);
   }
   return steps;

@@ -187,10 +187,9 @@ impl Step {
             return;
         };
         self.marks |= REWORDED;
-        // An error that comes now and then, from an approach that works in between, is no stall.
-        let worked = |step: &Self| {
-            step.approach == self.approach && step.is(NEWS | WORK) && !step.is(FAILED)
-        };
+        // An error that comes now and then, from a tool that works in between, is no stall.
+        let worked =
+            |step: &Self| step.tool == self.tool && step.is(NEWS | WORK) && !step.is(FAILED);
         let excused = (steps.iter().rev().take_while(|step| step.answer != self.answer))
             .any(|step| step.is(WAIT) || (self.is(FAILED) && worked(&step)));
         self.points = if excused { 0 } else { points };

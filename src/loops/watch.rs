@@ -82,13 +82,20 @@ impl Watch {
     }
 
     fn objection(&self, facts: &Facts<'_>) -> Option<Tally> {
-        // Most steps are fresh, and then only an unchanged outcome can object.
-        let last = self.steps.iter().next_back()?;
-        let stuck = |step: Step| step.is(BAD) && step.outcomes > 1;
-        if last.is(NEWS | WORK) && !self.steps.iter().any(stuck) {
+        // Most calls are healthy, and leave here before anything is parsed. After a fresh step,
+        // only an unchanged outcome can object.
+        let (last, call) = (self.steps.iter().next_back()?, || Step::planned(facts));
+        let suspect = |step: Step| {
+            if last.is(NEWS | WORK) {
+                step.is(BAD) && step.outcomes > 1 && step.call == call().call
+            } else {
+                step.is(REPEAT | REWORDED | MISS | WAIT)
+            }
+        };
+        if !self.steps.iter().any(suspect) {
             return None;
         }
-        let call = Step::planned(facts).described(facts);
+        let call = call().described(facts);
         let view = self.view(facts, call, Some(call.turn));
         let pending = latest(&self.steps, |step| step.call == call.call)
             .is_some_and(|(step, _)| step.is(PENDING));
@@ -122,8 +129,8 @@ impl Watch {
     }
 
     /// Takes in a result for `record`: `warn` (or `halt`), never `refuse`; `None` when healthy.
-    /// Not called for a result that was cancelled, rejected or wants input, nor for a transient
-    /// failure that the transport breaker counts.
+    /// Not called for a result that was cancelled, rejected or wants input, nor for the
+    /// transient failures that are left to the transport breaker.
     pub(crate) fn after(&mut self, facts: &Facts<'_>, seen: &Seen<'_>) -> Option<Finding> {
         if seen.result.made() == ProgressMade::Yes {
             *self = Self::default();

@@ -100,6 +100,27 @@ fn work_that_fails_now_and_then() {
 }
 
 #[test]
+fn every_item_fails_once_and_is_then_corrected() {
+    let edit = |n, all| {
+        call(
+            "edit",
+            if all { json!({"old": word(n), "all": true}) } else { json!({"old": word(n)}) },
+        )
+    };
+    assert_quiet(&laps(30, |n| {
+        vec![(edit(n, false), failed("2 matches")), (edit(n, true), ok("edited"))]
+    }));
+    let run = |program, n| bash(&format!("{program} {}.py", word(n)));
+    let missing = || exited(127, "python: command not found");
+    assert_quiet(&laps(30, |n| {
+        vec![(run("python", n), missing()), (run("python3", n), exited(0, &word(n)))]
+    }));
+    let get = |n| bash(&format!("curl -f https://example.test/{n}"));
+    let busy = || exited(22, "curl: (22) The requested URL returned error: 503");
+    assert_quiet(&laps(30, |n| vec![(get(n), busy()), (get(n), exited(0, &word(n)))]));
+}
+
+#[test]
 fn errors_that_name_their_own_id() {
     let cancel =
         |n| (call("cancel", json!({"id": uuid(n)})), failed(&format!("{} has shipped", uuid(n))));

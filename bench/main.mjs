@@ -6,6 +6,7 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSy
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { setFlagsFromString } from "node:v8";
 import { gunzipSync, gzipSync } from "node:zlib";
 import * as cedar from "@cedar-policy/cedar-wasm/nodejs";
 import { decide, detectAbab, loadPolicy, record } from "curbline";
@@ -13,6 +14,9 @@ import { shared } from "../tests/support/shared.mjs";
 import { componentPath, program } from "../tests/support/wasmtime.mjs";
 import { allowedCalls, cedarPolicies, cedarRequest, gateRules, HISTORY, refusedCalls } from "./rivals.mjs";
 import { each, percentile, race, time } from "./timing.mjs";
+
+// Node 20 aborts when it deoptimises an inlined call to Cedar's export. Both engines go without.
+setFlagsFromString("--no-turbo-inline-js-wasm-calls");
 
 const defaults = loadPolicy();
 const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);

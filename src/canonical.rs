@@ -8,6 +8,7 @@ use std::fmt;
 use serde_json::{Map, Number, Value};
 
 use crate::limits::{DEPTH, OBJECTS};
+use crate::sink::{Sink, put};
 
 /// How a value is past a limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,13 +119,13 @@ pub(crate) fn to_string(value: &Value) -> String {
 
 pub(crate) fn write_str(text: &str, out: &mut Vec<u8>) {
     // Writing to a vector cannot fail.
-    let _ = serde_json::to_writer(out, text);
+    let _ = serde_json::to_writer(Sink(out), text);
 }
 
 fn write_levels(value: &Value, skip: &[&str], levels: usize, out: &mut Vec<u8>) {
     match (value, levels.checked_sub(1)) {
-        (Value::Null, _) => out.extend_from_slice(b"null"),
-        (Value::Bool(flag), _) => out.extend_from_slice(if *flag { b"true" } else { b"false" }),
+        (Value::Null, _) => put(out, b"null"),
+        (Value::Bool(flag), _) => put(out, if *flag { b"true" } else { b"false" }),
         (Value::Number(number), _) => write_number(number, out),
         (Value::String(text), _) => write_str(text, out),
         (Value::Array(_) | Value::Object(_), None) => write_str("...", out),
@@ -164,5 +165,5 @@ fn write_number(number: &Number, out: &mut Vec<u8>) {
         .as_f64()
         .filter(|float| number.is_f64() && float.fract() == 0.0 && float.abs() < I64_EDGE)
         .map(|float| Number::from(float as i64));
-    let _ = serde_json::to_writer(out, whole.as_ref().unwrap_or(number));
+    let _ = serde_json::to_writer(Sink(out), whole.as_ref().unwrap_or(number));
 }

@@ -38,6 +38,7 @@ mod profile;
 mod result;
 mod retries;
 mod shell;
+mod sink;
 mod state;
 mod stop;
 mod text;

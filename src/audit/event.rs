@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::call::Scope;
 use crate::canonical;
 use crate::facts::Facts;
+use crate::sink::put;
 use crate::text::excerpt;
 use crate::verdict::Severity;
 
@@ -153,9 +154,9 @@ impl Event {
             if matches!(field, Text(None) | Json(Value::Null)) {
                 continue;
             }
-            out.extend_from_slice(&[separator, b'"']);
-            out.extend_from_slice(key.as_bytes());
-            out.extend_from_slice(b"\":");
+            put(out, &[separator, b'"']);
+            put(out, key.as_bytes());
+            put(out, b"\":");
             match field {
                 Text(text) => canonical::write_str(text.unwrap_or_default(), out),
                 Json(value) => canonical::write(value, &[], out),

@@ -7,6 +7,7 @@ use super::inspect;
 use crate::error::{Error, Problem};
 use crate::input::{self, shape, suggest, words};
 use crate::policy::Policy;
+use crate::sink::json;
 use crate::text::quote;
 
 words! {
@@ -113,13 +114,13 @@ pub fn run_inspection_tool(
         breakers: &'a [super::Breaker],
     }
     let answer = match name {
-        STATUS => serde_json::to_string(&Status {
+        STATUS => json(&Status {
             budgets: &report.budgets,
             circuits: &report.circuits,
             breakers: &report.breakers,
         }),
-        TOOL_STATS => serde_json::to_string(&report.tools),
-        RECENT_ERRORS => serde_json::to_string(&report.recent_errors),
+        TOOL_STATS => json(&report.tools),
+        RECENT_ERRORS => json(&report.recent_errors),
         _ => {
             let problem =
                 Problem::new("unknown_tool", format!("{} is no inspection tool", quote(name)));

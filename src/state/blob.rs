@@ -22,6 +22,7 @@ use crate::error::{Error, Problem};
 use crate::hash;
 use crate::limits::STATE_BYTES;
 use crate::policy::{Policy, Signing};
+use crate::sink::Sink;
 
 const TAG: [u8; 4] = *b"CRBL";
 pub(crate) const FORMAT_VERSION: u8 = 1;
@@ -168,7 +169,7 @@ impl State {
         blob.extend_from_slice(&[FORMAT_VERSION, policy.signing.is_some().into()]);
         blob.extend_from_slice(&self.revision.to_le_bytes());
         // Neither step can fail. If one did, the blob would not open, which is failing closed.
-        let _ = postcard::serialize_with_flavor(self, Append(&mut blob));
+        let _ = postcard::serialize_with_flavor(self, Sink(&mut blob));
         if let Some(mac) =
             policy.signing.as_ref().and_then(|signing| mac(&signing.key, signing, &blob))
         {
@@ -176,30 +177,5 @@ impl State {
         }
         blob.extend_from_slice(&hash::quick(&blob).to_le_bytes());
         blob
-    }
-}
-
-/// Postcard's own sinks either start a new vector or append byte by byte.
-struct Append<'a>(&'a mut Vec<u8>);
-
-impl postcard::ser_flavors::Flavor for Append<'_> {
-    type Output = ();
-
-    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
-        self.0.push(byte);
-        Ok(())
-    }
-
-    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
-        match bytes {
-            // Most are one-byte counts, for which a copy costs more than a store.
-            [byte] => self.0.push(*byte),
-            _ => self.0.extend_from_slice(bytes),
-        }
-        Ok(())
-    }
-
-    fn finalize(self) -> postcard::Result<()> {
-        Ok(())
     }
 }

@@ -23,7 +23,7 @@ macro_rules! integers {
 
             #[inline]
             fn pack(self, out: &mut Vec<u8>) {
-                out.extend_from_slice(&self.to_le_bytes());
+                crate::sink::put(out, &self.to_le_bytes());
             }
 
             #[inline(always)]

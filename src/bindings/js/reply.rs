@@ -56,10 +56,8 @@ pub(super) fn step(
         None => Body { verdict, routine: verdict.and_then(routine::add), events },
         routine => Body { verdict: None, routine, events },
     };
-    let mut text = Vec::with_capacity(1024);
-    serde_json::to_writer(&mut text, &body).map_err(|_| unwritable())?;
-    let text = str::from_utf8(&text).map_err(|_| unwritable())?;
-    let step: Step = JSON::parse(text).map_err(|_| unwritable())?.unchecked_into();
+    let text = crate::sink::json(&body).ok_or_else(unwritable)?;
+    let step: Step = JSON::parse(&text).map_err(|_| unwritable())?.unchecked_into();
     if before != Some(after) {
         step.set_state(Uint8Array::new_from_slice(after));
     }

@@ -73,7 +73,7 @@ class Session {
     complain(message);
   }
 
-  /** Undefined for a run of our own that the engine cannot take: its line is a bad one. */
+  /** Undefined for a run that the engine could not judge, which has then been reported. */
   #judge(run: Run, path: string): Replayed | undefined {
     const replayed: Omit<Replayed, "marks"> = { run, calls: 0, findings: [], notable: [] };
     let number = 0;
@@ -89,6 +89,12 @@ class Session {
         if (isOneRecord) return undefined;
       }
       const findings = findingsOf(judged);
+      // The engine fails closed with a halt, which must not be counted as a judgement of the run.
+      const crash = findings.find(({ verdict }) => verdict.code === "engine_fault");
+      if (crash) {
+        this.fault(`${place(path, run.line)}: call ${replayed.calls}: ${crash.verdict.reason}`);
+        return undefined;
+      }
       replayed.findings.push(...findings);
       if (findings.length > 0 || "control" in judged.step) replayed.notable.push({ ...judged, state: undefined });
       progress(

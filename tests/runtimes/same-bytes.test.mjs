@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
-import * as curbline from "curbline";
+import { pathToFileURL } from "node:url";
 import { launchChromium, serveFolder } from "../support/chromium.mjs";
 import { startDriver } from "../support/wasmtime.mjs";
 import { installTarball, root, run, tool } from "./install.mjs";
@@ -16,6 +16,7 @@ const transcript = JSON.parse(readFileSync(path, "utf8"));
 assert.ok(transcript.length > 0);
 
 const { project } = installTarball();
+const curbline = await import(pathToFileURL(join(project, "node_modules/curbline/dist/index.js")));
 /** A host never sees the answers. */
 const questions = (ops) => ops.map(({ outcome: _, ...op }) => op);
 

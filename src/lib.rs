@@ -1,4 +1,35 @@
 //! A deterministic guard for LLM agents.
+//!
+//! Curbline stands between an agent and its tools. [`decide`] says whether a call may run,
+//! [`record`] says what its result means, and [`check_stop`] says whether "done" is believable.
+//! It uses no model, clock, randomness or I/O. The caller holds the state as bytes, and the same
+//! policy, state and input give the same bytes on every host.
+//!
+//! ```
+//! use curbline::{Call, Effect, Policy, ToolResult, decide, record};
+//!
+//! let policy = Policy::default();
+//! let call = Call::new("bash", serde_json::json!({"command": "make"}));
+//! let result = ToolResult::exited(2, "No rule to make target");
+//!
+//! let mut state: Option<Vec<u8>> = None;
+//! let mut effects = Vec::new();
+//! while effects.last() != Some(&Effect::Halt) {
+//!     let before = decide(&policy, state.as_deref(), &call)?;
+//!     effects.push(before.verdict.effect);
+//!     state = Some(if before.verdict.allow {
+//!         record(&policy, Some(&before.state), &call, &result)?.state
+//!     } else {
+//!         before.state
+//!     });
+//! }
+//! assert!(effects.contains(&Effect::Refuse));
+//! # Ok::<(), curbline::Error>(())
+//! ```
+//!
+//! A refusal is a [`Verdict`]. An [`Error`] is a mistake by the calling program, and changes
+//! nothing. Structs are `#[non_exhaustive]`: start from a constructor, `Default` or `from_json`,
+//! and set their fields.
 
 #![cfg_attr(
     not(test),

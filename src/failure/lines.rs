@@ -31,7 +31,9 @@ pub(super) fn ends(text: &str) -> impl Iterator<Item = &[u8]> {
 
 /// The weightiest clue in the lines that tell.
 pub(super) fn clue(text: &str, has_exit_code: bool) -> Option<Clue> {
-    if text.len() <= 80 && text.trim().bytes().all(is_name) {
+    let bare = crate::text::head(text, 81).trim();
+    let one_name = bare.bytes().all(is_name) && !bare.starts_with(|c: char| c.is_ascii_digit());
+    if text.len() <= 80 && (one_name || bare == "Not Found") {
         return phrases::in_name(text);
     }
     // A host that gives up on a process says so first, and then shows what it had printed.

@@ -82,14 +82,14 @@ const PHRASES: &[(Clue, &str)] = &[
         Clue::Permission,
         "eacces eperm erofs permission-denied permission-error access-denied access-is-denied \
          operation-not-permitted insufficient-permissions insufficient-privileges \
-         insufficient-scope not-authorized read-only-file-system forbidden",
+         insufficient-scope not-authorized read-only-file-system forbidden authorization-failed",
     ),
     (
         Clue::Authentication,
         "authentication-failure authentication-failed authentication-error authentication-required \
          auth-failed auth-error unauthorized unauthenticated not-authenticated invalid-api-key \
          incorrect-api-key invalid-credentials bad-credentials invalid-auth invalid-grant \
-         token-expired expired-token token-has-expired",
+         token-expired expired-token token-has-expired invalid-access-token",
     ),
     (
         Clue::RateLimited,
@@ -102,7 +102,8 @@ const PHRASES: &[(Clue, &str)] = &[
          exceeded-your-quota out-of-quota monthly-quota monthly-limit monthly-allowance \
          monthly-usage monthly-spend billing-period billing-cycle billing-hard-limit billing-error \
          spending-limit usage-limit usage-limits credit-balance out-of-credits \
-         insufficient-credits payment-required edquot",
+         insufficient-credits payment-required edquot allowance-exhausted allowance-spent \
+         monthly-included monthly-credits monthly-request monthly-requests daily-limit",
     ),
     (
         Clue::BriefLimit,
@@ -297,7 +298,10 @@ pub(super) fn in_prose(line: &[u8]) -> Option<Clue> {
             in_identifier(word).filter(|_| {
                 labelled() && !rest.span(|byte| among(byte, b"\"'\\")).1.starts_with(b":")
             })
-        } else if is_exception(word) || word.starts_with(b"ERR_") || word.starts_with(b"UND_ERR_") {
+        } else if is_exception(word) && word != b"Error"
+            || word.starts_with(b"ERR_")
+            || word.starts_with(b"UND_ERR_")
+        {
             reader.end_phrase();
             in_identifier(word)
         } else if attached {

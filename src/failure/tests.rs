@@ -98,6 +98,11 @@ fn bare_text() {
         timeout? {"error":"timeout of 5000ms exceeded"}
         permission_denied {"error":"Permission denied"}
         not_found {"error":"404 Not Found"}
+        not_found {"error":"Not Found"}
+        authentication_failure {"error":"401"}
+        server_error? {"error":"Internal Server Error"}
+        connection_error? {"error":"Network Error"}
+        quota_exhausted {"httpStatus":429,"error":"Monthly request allowance exhausted"}
         not_found {"error":"Request failed with status code 404"}
         server_error {"error":"HTTP/1.1 503"}
         quota_exhausted {"error":"Error code: 429 - {'error': {'type': 'insufficient_quota'}}"}

@@ -35,7 +35,7 @@ impl Entry<'_> {
                 || self.is_plain_key() && !argument && (is_shouted(value) || tight);
         }
         if value.iter().all(|&byte| is_digit(byte) || among(byte, b".-")) {
-            return value.len() >= if self.name == Name::Password { 4 } else { 8 };
+            return value.len() >= if self.name == Name::Token { 8 } else { 4 };
         }
         // In a dictionary, only a number can be a literal without quotes.
         if self.in_json() {

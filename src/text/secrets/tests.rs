@@ -18,6 +18,7 @@ const SECRETS: &str = r#"
     export DB_PASSWORD=«fake»
     PGPASSWORD=«f@ke!pw» psql
     DB_PASS=«fake_word»
+    GITHUB_TOKEN=«12345»
     AWS_SECRET_ACCESS_KEY=«/FAKE1fake2FAKE3fake/4FAKE5fake»
     aws_secret_access_key = «FAKE1fake2FAKE3»
     password = «hunter»

@@ -111,6 +111,17 @@ impl CommandRule {
 
 /// The shapes of a rule, or what is wrong with it.
 fn compile(rule: &str) -> Result<Vec<Shape>, &'static str> {
+    // Text pasted from a page may hold these. They look like nothing, and no line would match.
+    let invisible = |c: char| {
+        (c.is_whitespace() || c.is_control()) && !c.is_ascii_whitespace()
+            || matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
+    };
+    if rule.contains(invisible) {
+        return Err("holds a no-break space or an invisible character");
+    }
+    if rule.split(' ').any(|word| word.starts_with(['\u{2013}', '\u{2014}', '\u{2212}'])) {
+        return Err("has a typographic dash in the place of an option's `-`");
+    }
     let script = Script::parse(rule);
     if script.broken {
         return Err("cannot be read as a shell command");

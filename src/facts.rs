@@ -5,8 +5,6 @@
 
 use std::cell::OnceCell;
 
-use serde_json::Value;
-
 use crate::call::{Call, Scope, Traits};
 use crate::canonical;
 use crate::failure::Diagnosis;
@@ -14,6 +12,7 @@ use crate::hash::{self, Digest};
 use crate::policy::Settings;
 use crate::result::{Status, ToolResult};
 use crate::shell::Script;
+use crate::shell_line;
 
 /// A call's traits, from the policy first and the runtime second.
 #[derive(Clone, Copy, Debug, Default)]
@@ -116,32 +115,19 @@ impl<'a> Facts<'a> {
     /// The commands that the call would run, when it has a shell line or an argument vector.
     pub(crate) fn script(&self) -> Option<&Script<'a>> {
         let args = self.call.args.value();
-        let line = || match self.traits.shell_arg {
-            Some(name) => args.get(name),
-            None => args.get("command").or_else(|| args.get("cmd")),
-        };
-        self.script.get_or_init(|| self.parse(line()?)).as_ref()
+        self.script.get_or_init(|| shell_line::script(args, self.traits.shell_arg)).as_ref()
     }
 
-    /// What else the tool might run, when no trait says where its shell line is: a `cmd` behind a
-    /// `command`, or arguments that are nothing but a line. Only rules that forbid look at it.
-    pub(crate) fn doubtful_script(&self) -> Option<Script<'a>> {
-        let args = Some(self.call.args.value()).filter(|_| self.traits.shell_arg.is_none())?;
-        self.parse(if args.is_object() { args.get("command").and(args.get("cmd"))? } else { args })
-    }
-
-    /// Tools that spawn a process take its arguments in a list `args` beside the program.
-    fn parse(&self, line: &'a Value) -> Option<Script<'a>> {
-        match (line.as_str(), self.call.args.value().get("args").and_then(Value::as_array)) {
-            (Some(line), Some(rest)) => Some(Script::with_arguments(line, rest)),
-            _ => Script::from_value(line),
-        }
+    /// Whether `test` holds for anything else that the tool might run. With a `shellArg` there is
+    /// no such doubt.
+    pub(crate) fn any_other_script(&self, test: &dyn Fn(&Script<'_>) -> bool) -> bool {
+        self.traits.shell_arg.is_none() && shell_line::any_other(self.call.args.value(), test)
     }
 
     /// Whether the call is known to change nothing.
     pub(crate) fn is_read_only(&self) -> bool {
         self.traits.read_only.unwrap_or_else(|| {
-            self.script().is_some_and(Script::is_read_only) && self.doubtful_script().is_none()
+            self.script().is_some_and(Script::is_read_only) && !self.any_other_script(&|_| true)
         })
     }
 }

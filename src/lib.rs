@@ -69,6 +69,7 @@ mod profile;
 mod result;
 mod retries;
 mod shell;
+mod shell_line;
 mod sink;
 mod state;
 mod stop;

@@ -1,9 +1,11 @@
 //! Shell lines that would run a command which is forbidden, or which needs a person's consent.
 
+use std::cell::Cell;
+
 use super::Gate;
 use crate::facts::Facts;
 use crate::finding::Finding;
-use crate::shell::CommandRule;
+use crate::shell::{CommandRule, Script};
 use crate::text::{excerpt, quote};
 use crate::verdict::Effect;
 
@@ -45,13 +47,14 @@ fn check(
     code: &'static str,
     usual: &str,
 ) -> Finding {
-    let doubtful = facts.doubtful_script();
-    let scripts = || facts.script().into_iter().chain(&doubtful);
-    if scripts().next().is_none() {
-        return Finding::pass("the call has no shell line");
-    }
-    let Some(rule) = rules.iter().find(|rule| scripts().any(|script| rule.matches(script))) else {
-        return Finding::pass("the line runs no listed command");
+    let broken = Cell::new(None);
+    let breaks_a_rule = |script: &Script<'_>| {
+        broken.set(rules.iter().find(|rule| rule.matches(script)));
+        broken.get().is_some()
+    };
+    let found = facts.script().is_some_and(breaks_a_rule) || facts.any_other_script(&breaks_a_rule);
+    let Some(rule) = broken.get().filter(|_| found) else {
+        return Finding::pass("it runs no listed command");
     };
     let command = quote(rule.as_str());
     Finding::new(effect, code, format!("the line would run {command}")).advice(format!(

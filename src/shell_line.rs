@@ -26,7 +26,7 @@ fn parse<'a>(line: &'a Value, holder: &Value) -> Option<Script<'a>> {
 }
 
 /// Whether `test` holds for a line that [`script`] passes over: a `cmd` behind a `command`, a list
-/// `commands`, any of them in an `action`, or arguments that are a bare line or unparsed JSON.
+/// `commands` or `argv`, any of them in an `action`, or arguments that are a bare line or unparsed JSON.
 pub(crate) fn any_other(args: &Value, test: &dyn Fn(&Script<'_>) -> bool) -> bool {
     let passes = |line| parse(line, args).is_some_and(|script| test(&script));
     let any_in = |inner: &Value| {
@@ -36,6 +36,7 @@ pub(crate) fn any_other(args: &Value, test: &dyn Fn(&Script<'_>) -> bool) -> boo
         Value::Object(_) => {
             let listed = args.get("commands");
             args.get("command").and(args.get("cmd")).is_some_and(passes)
+                || args.get("argv").is_some_and(passes)
                 || listed.is_some_and(passes)
                 || listed.and_then(Value::as_array).is_some_and(|lines| lines.iter().any(passes))
                 || args.get("action").filter(|action| action.is_object()).is_some_and(any_in)

@@ -6,6 +6,7 @@
 use serde_json::Value;
 
 use super::Gate;
+use crate::canonical;
 use crate::facts::Facts;
 use crate::finding::Finding;
 use crate::input::{At, Read, shape};
@@ -13,6 +14,8 @@ use crate::policy::{Examples, Pattern};
 use crate::state::State;
 use crate::text::{excerpt, quote};
 use crate::verdict::Effect;
+
+const MAX_PROGRAMS: usize = 4;
 
 shape! {
     /// A refuse pattern with advice or examples.
@@ -62,6 +65,17 @@ impl Read for PatternRule {
 pub(super) const GATE: Gate =
     Gate { name: "refuse_patterns", is_on: |settings| !settings.refuse_patterns.is_empty(), check };
 
+/// Each top-level string followed by those of the lists, since key order would put `args` before
+/// the `command` that they follow. `None` when there is no list.
+fn lists_last(args: &Value) -> Option<Vec<String>> {
+    let values = || Some(canonical::entries(args.as_object()?).map(|(_, value)| value));
+    values()?.find(|value| value.is_array())?;
+    let listed = values()?.filter_map(Value::as_array).flatten().filter_map(Value::as_str);
+    let listed = listed.collect::<Vec<_>>().join(" ");
+    let programs = values()?.filter_map(Value::as_str).take(MAX_PROGRAMS);
+    Some(programs.map(|program| [program, " ", &listed].concat()).collect())
+}
+
 fn check(facts: &Facts<'_>, _: &State) -> Option<Finding> {
     let args = &facts.call.args;
     let mut texts = Vec::new();
@@ -70,7 +84,14 @@ fn check(facts: &Facts<'_>, _: &State) -> Option<Finding> {
         false
     });
     let joined = (texts.len() > 1).then(|| texts.join(" "));
-    texts.extend(joined.as_deref());
+    let as_run = joined.as_ref().and_then(|_| lists_last(args.value())).unwrap_or_default();
+    // To a file system, `//etc` is `/etc`.
+    let paths: Vec<String> = texts
+        .iter()
+        .filter(|text| text.starts_with("//"))
+        .map(|text| ["/", text.trim_start_matches('/')].concat())
+        .collect();
+    texts.extend(joined.iter().chain(&as_run).chain(&paths).map(String::as_str));
     // A key can be data too, as in a map from paths to contents.
     args.any_key(|key| {
         texts.push(key);

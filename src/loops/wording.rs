@@ -57,7 +57,7 @@ pub(super) fn says_missing(text: &str) -> bool {
 }
 
 /// Whether a call that itself worked reports failed checks, as `pytest | tail` does.
-pub(super) fn reports_failures(text: &str) -> bool {
+pub(crate) fn reports_failures(text: &str) -> bool {
     let end = tail(text, END_BYTES);
     counts_failures(end)
         || ends_in_error(end)

@@ -1,8 +1,10 @@
 //! Which calls are checks. A check looks at the work, so running one is no change.
 
 use crate::facts::Facts;
+use crate::loops::reports_failures;
 use crate::policy::glob_matches;
 use crate::shell::{CommandRule, Invocation, Script, listed};
+use crate::text::{head, tail};
 
 /// Whether the call runs nothing but checks and reads, so that it is no change.
 pub(crate) fn is_check(facts: &Facts<'_>) -> bool {
@@ -23,6 +25,24 @@ pub(crate) fn is_check(facts: &Facts<'_>) -> bool {
             });
             any && only && script.is_fully_parsed()
         })
+}
+
+/// Whether a check's output reports failures, or quotes an exit code other than 0.
+pub(super) fn admits_failure(text: &str) -> bool {
+    const LABELS: [&str; 6] =
+        ["exitcode", "exit_code", "exit code", "exit status", "with code", "returncode"];
+    let quotes_bad_exit = |end: &str| {
+        // A test's name may speak of exit codes, and a host's own report comes first or last.
+        let end = end.to_ascii_lowercase();
+        LABELS.iter().filter_map(|label| end.rsplit_once(label)).any(|(_, rest)| {
+            rest.trim_start_matches(['"', '\'', ':', '=', '>', ' ', '-'])
+                .starts_with(|c| matches!(c, '1'..='9'))
+        })
+    };
+    let (first, last) = (text.lines().next(), text.lines().rev().find(|line| line.len() > 1));
+    first.is_some_and(|line| quotes_bad_exit(head(line, 200)))
+        || last.is_some_and(|line| quotes_bad_exit(tail(line, 200)))
+        || reports_failures(text)
 }
 
 pub(super) fn names_tool(rule: &CommandRule, facts: &Facts<'_>) -> bool {

@@ -102,7 +102,15 @@ impl Evidence {
         let in_background = ["run_in_background", "is_background", "background"]
             .iter()
             .any(|key| args.get(key) == Some(&Value::Bool(true)));
-        let exited_well = seen.result.exit_code.is_none_or(|code| code == 0);
+        let exited_well = match seen.result.exit_code {
+            Some(code) => code == 0,
+            // Many shells report `completed` whatever the command did, so a check's text must tell.
+            None => {
+                let has_checks = !facts.settings.stop.checks.is_empty();
+                !((has_checks || super::is_check(facts))
+                    && super::checks::admits_failure(seen.text))
+            }
+        };
         let ending = Ending {
             passed: seen.succeeded() && exited_well && !in_background,
             failed: seen.diagnosis.is_some() || !exited_well,

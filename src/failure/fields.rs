@@ -6,7 +6,7 @@
 use serde_json::Value;
 
 use super::cause::Clue;
-use super::{lines, phrases, wait};
+use super::{lines, phrases, protocol, wait};
 use crate::canonical;
 use crate::result::{Status, ToolResult};
 use crate::text::lexicon::listed;
@@ -35,11 +35,6 @@ impl Fields {
     /// The little that it takes to tell whether the result is a failure.
     pub(super) fn declared(result: &ToolResult, text: &str) -> Self {
         let output = &result.output;
-        let mcp =
-            output.get("result").filter(|_| output.get("jsonrpc").is_some()).unwrap_or(output);
-        let flagged = mcp.get("isError").or_else(|| mcp.get("is_error"))
-            == Some(&Value::Bool(true))
-            || output.get("jsonrpc").and(output.get("error")).is_some_and(Value::is_object);
         let reported = || {
             let in_output = output.get("exitCode").or_else(|| output.get("exit_code"));
             in_output.and_then(Value::as_i64).or_else(|| lines::exit_code(text))
@@ -51,7 +46,7 @@ impl Fields {
         // Beside a non-zero exit code, the error is the host's wrapping of that code.
         let thrown = result.error.is_object() && exit_code.is_none_or(|code| code == 0);
         Self {
-            flagged: flagged || thrown,
+            flagged: thrown || protocol::flags_error(result),
             exit_code,
             http_status: result.http_status,
             retry_after_ms: result
@@ -140,41 +135,8 @@ impl Fields {
     }
 }
 
-fn json_body(text: &str) -> Option<Value> {
+pub(super) fn json_body(text: &str) -> Option<Value> {
     let text = text.trim();
     let fits = text.starts_with('{') && canonical::text_excess(text, BODY_BYTES).is_none();
     fits.then(|| serde_json::from_str(text).ok())?
-}
-
-/// Whether an output of unknown status is, as a whole, an API's error response.
-pub(super) fn reports_failure(output: &Value) -> bool {
-    if let Some(text) = output.as_str() {
-        let start = crate::text::head(text, 200);
-        let may = start.contains("rror\"") || start.contains("false");
-        return may
-            && json_body(text).is_some_and(|body| body.is_object() && reports_failure(&body));
-    }
-    let Some(object) = output.as_object() else {
-        return false;
-    };
-    let says = |key: &str| {
-        object.get(key).is_some_and(|value| match value {
-            Value::String(text) => !text.is_empty(),
-            Value::Object(fields) => !fields.is_empty(),
-            Value::Array(items) => !items.is_empty(),
-            Value::Bool(flag) => *flag,
-            Value::Null | Value::Number(_) => false,
-        })
-    };
-    if let Some(ok) = object.get("ok").or_else(|| object.get("success")).and_then(Value::as_bool) {
-        return !ok;
-    }
-    let status = object.get("status").or_else(|| object.get("statusCode")).and_then(Value::as_u64);
-    // A record that has an id reports on a job or an event, and reading it worked.
-    !says("id")
-        && !says("data")
-        && (says("error")
-            || says("isError")
-            || says("errors") && object.len() <= 2
-            || matches!(status, Some(400..=599)))
 }

@@ -99,7 +99,7 @@ fn reports_tests(line: &[u8]) -> bool {
 }
 
 /// A line of a listing, a diff or a search, or a compiler's remark on one.
-fn quotes_source(line: &[u8]) -> bool {
+pub(super) fn quotes_source(line: &[u8]) -> bool {
     let (number, rest) = line.span(is_digit);
     let (path, place) = line.span(|byte| byte > b' ' && byte != b':' && byte != b'(');
     line.after(b">+|$#").is_some()
@@ -144,55 +144,4 @@ pub(super) fn shell_complains(text: &str) -> bool {
         let (path, rest) = line.span(|byte| is_word(byte) || byte == b'/');
         rest.starts_with(b": ") && listed!(path.span_back(is_word).1, "bash sh zsh dash cd")
     })
-}
-
-/// Whether a text of unknown status is an error message, and not a file or a log with one in it.
-pub(super) fn plainly_an_error(text: &str) -> bool {
-    let Some(first) = ends(text).next() else {
-        return false;
-    };
-    if first.starts_with(b"Traceback (most recent call last):")
-        || first.starts_with(b"<tool_use_error>")
-    {
-        return true;
-    }
-    let (name, rest) = first.head(LINE).span(|byte| is_name(byte) || byte == b'.');
-    let word = name.span_back(is_word).1;
-    let headed = match rest {
-        [b':', ..] => is_exception(word) || listed!(name, "error fatal") || shell_complains(text),
-        [b' ', next @ ..] if word == b"Error" => {
-            listed!(next.span(is_letter).0, "executing calling invoking running while code")
-        }
-        _ => first.starts_with(b"MCP error -"),
-    };
-    if headed {
-        // A log whose first entry is an error goes on with more entries.
-        let mut statements = ends(text).skip(1).filter(|line| line.after(b" \t").is_none());
-        let is_entry = |line: &[u8]| listed!(line.span(is_letter).0, "info debug warn warning");
-        return !statements.by_ref().take(SHORT).any(is_entry) && statements.next().is_none();
-    }
-    text.len() <= 200 && ends(text).nth(1).is_none() && is_bare_error(first)
-}
-
-/// One line that is a failure's phrase, ends in one after a colon, or starts with its status or errno.
-fn is_bare_error(line: &[u8]) -> bool {
-    let fails = |clue: Option<Clue>| {
-        clue.is_some_and(|clue| {
-            clue > Clue::Shape && clue < Clue::Quoting && clue != Clue::BriefLimit
-        })
-    };
-    let errno = |word: &[u8]| {
-        word.starts_with(b"E") && !word.has(u8::is_ascii_lowercase) && fails(phrases::whole(word))
-    };
-    let status = line
-        .after_word("HTTP")
-        .map_or(line, |rest| rest.span(|byte| !is_blank(byte)).1.span(is_blank).1);
-    !quotes_source(line)
-        && (fails(phrases::whole(line.span_back(|byte| byte != b':').1)) && line.contains(&b' ')
-            || line.split(|&byte| !is_word(byte)).take(2).any(errno)
-            || status.after_shape(b"999 ").is_some_and(|rest| {
-                fails(phrases::whole(rest))
-                    || rest == b"Not Found"
-                    || rest == b"Internal Server Error"
-            }))
 }

@@ -5,9 +5,12 @@
 //! then what the host and the server said in fields, and prose only where those say too little.
 
 mod cause;
+mod echo;
 mod fields;
+mod guess;
 mod lines;
 mod phrases;
+mod protocol;
 mod render;
 mod rules;
 #[cfg(test)]
@@ -20,7 +23,9 @@ use serde::Serialize;
 
 use cause::{Cause, Clue};
 use fields::Fields;
-pub(crate) use render::{result_text, wants_input};
+pub(crate) use echo::without_echo;
+pub(crate) use protocol::wants_input;
+pub(crate) use render::result_text;
 pub(crate) use rules::FailureSettings;
 
 use crate::facts::Facts;
@@ -127,6 +132,7 @@ pub(crate) fn diagnose(facts: &Facts<'_>, result: &ToolResult, text: &str) -> Op
         return None;
     }
 
+    let text = &*without_echo(facts, text);
     let retry_after_ms = fields.retry_after_ms.or_else(|| wait::in_prose(text, facts.now_ms()));
     let says_something = |reason: &&str| {
         reason.trim().contains(|c: char| c.is_ascii_alphanumeric() || !c.is_ascii())
@@ -175,9 +181,7 @@ fn has_failed(facts: &Facts<'_>, result: &ToolResult, fields: &Fields, text: &st
     fields.exit_code.is_none()
         && (render::has_error(result)
             || result.reason.as_deref().and_then(phrases::in_name).is_some()
-            || result.http_status.is_none()
-                && (fields::reports_failure(&result.output)
-                    || result.output.is_string() && lines::plainly_an_error(text)))
+            || result.http_status.is_none() && guess::is_error(facts, &result.output, text))
 }
 
 /// What the host's reason, the error's codes and the HTTP status say together.

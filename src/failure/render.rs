@@ -36,20 +36,6 @@ pub(super) fn has_error(result: &ToolResult) -> bool {
     }
 }
 
-/// Whether the result asks the client for more input (MCP's `input_required`).
-pub(crate) fn wants_input(result: &ToolResult) -> bool {
-    /// The error by which an MCP server asks the user to visit a URL first.
-    const URL_ELICITATION: i64 = -32042;
-    let output = &result.output;
-    let asks = |value: &Value| value.get("resultType").is_some_and(|kind| kind == "input_required");
-    let elicits =
-        |error: &Value| error.get("code").and_then(Value::as_i64) == Some(URL_ELICITATION);
-    asks(output)
-        || elicits(&result.error)
-        || output.get("jsonrpc").is_some()
-            && (output.get("result").is_some_and(asks) || output.get("error").is_some_and(elicits))
-}
-
 fn plain(value: &Value) -> Cow<'_, str> {
     match value {
         Value::Null => "".into(),

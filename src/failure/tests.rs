@@ -182,6 +182,76 @@ fn with_no_status_only_a_plain_error_counts() {
 }
 
 #[test]
+fn content_that_mentions_an_error_is_no_failure() {
+    check(
+        r#"
+        - {"output":{"id":0,"error":"TimeoutError: timed out"}}
+        - {"output":{"title":"Checkout","count":3,"error":"timed out"}}
+        - {"output":"{\"error\":\"timed out\",\"rows\":[1,2]}"}
+        - {"output":{"url":"/a","method":"GET","status":503}}
+        - {"output":{"success":false,"name":"nightly","steps":["a","b"],"error":"timed out"}}
+        - {"output":"Error: connect ECONNREFUSED ::1:80\nError: connect ECONNREFUSED ::1:81"}
+        - {"output":"Error: timed out\n2026-01-02 03:04:05 retrying"}
+        - {"output":"Traceback (most recent call last):\n  File \"a.py\"\nTimeoutError\n[INFO] restarted"}
+        timeout? {"output":{"error":"timed out","url":"/a"}}
+        timeout? {"output":"Traceback (most recent call last):\n  File \"a.py\"\nTimeoutError: slow"}
+        tool_error {"output":{"ok":false,"error":"missing_scope","needed":"a","provided":"b"}}
+    "#,
+    );
+}
+
+#[test]
+fn a_read_fails_only_with_one_short_error() {
+    for call in [json!({"tool": "t", "traits": {"readOnly": true}}), json!({"tool": "fs.readFile2"})] {
+        let fails = |output| judge(json!({}), call.clone(), json!({"output": output})).is_some();
+        assert!(fails(json!("Error: connect ECONNREFUSED ::1:80")));
+        assert!(fails(json!({"error": "timed out"})));
+        assert!(!fails(json!("Error: connect ECONNREFUSED ::1:80\nretrying")));
+        assert!(!fails(json!("Error: timed out\n    at a (a.js:1:1)\n    at b (b.js:1:1)")));
+        assert!(!fails(json!({"job": "nightly", "error": "timed out"})));
+    }
+}
+
+#[test]
+fn the_protocol_is_read_in_every_wrapping() {
+    let forms = |key: &str, body: Value| {
+        let mut forms = vec![json!({"jsonrpc": "2.0", "id": 1, key: body}), json!({"id": 1, key: body})];
+        forms.extend((key == "result").then_some(body));
+        let texts: Vec<Value> = forms.iter().map(|form| format!("{form:#}").into()).collect();
+        forms.into_iter().chain(texts).map(|output| json!({"output": output}))
+    };
+    let asks = forms("result", json!({"resultType": "input_required"}));
+    for result in asks.chain(forms("error", json!({"code": -32042}))) {
+        assert!(wants_input(&ToolResult::from_value(result.clone()).unwrap()), "{result}");
+    }
+    let flagged = forms("result", json!({"isError": true, "content": []}));
+    for result in flagged.chain(forms("error", json!({"code": -32602}))) {
+        assert!(classify(result.clone()).is_some(), "{result}");
+    }
+    assert_eq!(classify(json!({"exitCode": 0, "output": r#"{"isError":true,"content":[]}"#})), None);
+}
+
+#[test]
+fn an_echo_of_the_call_is_no_part_of_the_signature() {
+    let same = |args: &str, error: &str| {
+        let [a, b] = ["-v", "-4"].map(|flag| {
+            let args: Value = serde_json::from_str(&args.replace('§', flag)).unwrap();
+            let result = json!({"error": error.replace('§', flag)});
+            judge(json!({}), json!({"tool": "t", "args": args}), result).unwrap().signature
+        });
+        a == b
+    };
+    let (shell, own) = (r#"{"command":"ssh § h"}"#, r#"{"flag":"§"}"#);
+    assert!(same(shell, "Command failed: ssh § h\nPermission denied (publickey)."));
+    assert!(same(shell, "$ ssh § h\nPermission denied"));
+    assert!(same(shell, "Command '['ssh', '§', 'h']' timed out"));
+    assert!(same(own, "Error: Command failed with exit code 255: ssh § h\nPermission denied"));
+    assert!(same(own, r#"connect({"flag":"§"}) was denied"#));
+    assert!(!same(shell, "Command failed: ssh § h\n"));
+    assert!(!same(shell, "Command failed: ssh § h\nunknown option §"));
+}
+
+#[test]
 fn the_hosts_reason() {
     check(
         r#"

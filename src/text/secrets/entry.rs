@@ -3,9 +3,9 @@
 
 use super::literal::{self, is_placeholder};
 use super::names::{self, Name};
-use super::{Masks, extent};
+use super::{Masks, extent, programs};
 use crate::text::lexicon::listed;
-use crate::text::scan::{Scan, among, is_alnum, is_blank, is_name, is_quoting};
+use crate::text::scan::{Scan, among, is_alnum, is_blank, is_letter, is_name, is_quoting};
 
 /// How a name and its value are joined.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,6 +33,10 @@ pub(super) struct Entry<'a> {
 /// Masks the value of the name that `from` starts with, if it is a secret.
 pub(super) fn after_name<'a>(masks: &mut Masks<'a>, before: &'a [u8], from: &'a [u8]) {
     let (spelling, rest) = from.span(is_name);
+    let (before, rest) = match after_value_key(before, rest) {
+        Some(rest) => (masks.text.head(masks.text.offset_of(rest)).span_back(is_letter).0, rest),
+        None => (before, rest),
+    };
     let (quote, rest) = rest.span(is_quoting);
     let (gap, rest) = rest.after(b"]").filter(|_| !quote.is_empty()).unwrap_or(rest).span(is_blank);
     let (is_flag, spaced) = (spelling.starts_with(b"-"), !gap.is_empty());
@@ -48,9 +52,8 @@ pub(super) fn after_name<'a>(masks: &mut Masks<'a>, before: &'a [u8], from: &'a 
         [b',', value @ ..] if is_flag && !quote.is_empty() => (Joint::Flag, value),
         _ if !spaced || !quote.is_empty() => return,
         _ if is_flag => (Joint::Flag, rest),
-        _ if spelling == b"curl" => return curl_user(masks, rest),
         _ if spelling.eq_ignore_ascii_case(b"bearer") => return bearer(masks, spelling, rest),
-        _ => return,
+        _ => return programs::password(masks, spelling, rest),
     };
     let spelling = spelling.span(|byte| byte == b'-').1;
     let name = match names::classify(spelling) {
@@ -62,7 +65,31 @@ pub(super) fn after_name<'a>(masks: &mut Masks<'a>, before: &'a [u8], from: &'a 
     Entry { name, spelling, before, quote, joint }.mask(masks, value.span(is_blank).1);
 }
 
+/// What follows `value` in `{"name": "DB_PASSWORD", "value": …}`, or the same in YAML or XML.
+/// `before` and `rest` lie on the two sides of the name.
+fn after_value_key<'a>(before: &[u8], mut rest: &'a [u8]) -> Option<&'a [u8]> {
+    let label = before.tail(32).span_back(|byte| is_quoting(byte) || is_blank(byte)).0;
+    let label = label.before(b":=")?.span_back(|byte| is_quoting(byte) || is_blank(byte)).0;
+    if !listed!(label.span_back(is_letter).1, "name key parameterkey") {
+        return None;
+    }
+    // Inside a JSON string, a line's end is one or two escapes.
+    for _ in 0..3 {
+        let (gap, from) = rest.span(|byte| byte <= b' ' || byte == b',' || is_quoting(byte));
+        rest = from.after(b"nr").filter(|_| gap.ends_with(b"\\")).unwrap_or(from);
+    }
+    let (key, rest) = rest.span(is_name);
+    listed!(key, "value parametervalue").then_some(rest)
+}
+
 impl<'a> Entry<'a> {
+    /// `DB_PASSWORD=…` as a word of its own, where signs are the value's and not a language's.
+    pub(super) fn in_environment(&self) -> bool {
+        self.joint == Joint::Tight
+            && !self.spelling.has(u8::is_ascii_lowercase)
+            && self.before.span_back(is_blank).0.before(b"(,;?&").is_none()
+    }
+
     pub(super) fn in_query(&self) -> bool {
         self.joint == Joint::Tight && self.before.before(b"?&").is_some()
     }
@@ -143,10 +170,11 @@ impl<'a> Entry<'a> {
                 block(masks, self.before, header);
             }
         } else {
-            let (value, rest) = from.cut(extent::bare(from.head(literal::JUDGED), self.in_query()));
+            let length = |from| extent::bare(from, self.in_query(), self.in_environment());
+            let (value, rest) = from.cut(length(from.head(literal::JUDGED)));
             if self.is_secret_bare(value, rest) {
                 let quote = if self.in_json() { self.quote } else { &[] };
-                masks.add_quoted(from, extent::bare(from, self.in_query()), quote);
+                masks.add_quoted(from, length(from), quote);
             }
         }
     }
@@ -206,22 +234,5 @@ fn block(masks: &mut Masks<'_>, before: &[u8], header: &[u8]) {
         let line;
         (line, rest) = from.span(|byte| byte != b'\n' && byte != b'\r');
         masks.add(from, line.len());
-    }
-}
-
-/// `curl -u name:password`
-fn curl_user(masks: &mut Masks<'_>, mut line: &[u8]) {
-    for _ in 0..12 {
-        let word = line.head(200).span(|byte| byte > b' ').0;
-        line = line.cut(word.len()).1.span(is_blank).1;
-        if word == b"-u" || word == b"--user" {
-            let user = line.span(is_quoting).1;
-            if let Some(from) = user.span(|byte| is_name(byte) || among(byte, b".@")).1.after(b":")
-            {
-                let password = from.span(|byte| byte > b' ' && !is_quoting(byte)).0;
-                masks.add(from, if is_placeholder(password) { 0 } else { password.len() });
-            }
-            return;
-        }
     }
 }

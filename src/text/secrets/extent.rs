@@ -41,10 +41,11 @@ pub(super) fn string(inside: &[u8], quote: u8, escapes: usize) -> (&[u8], &[u8])
 }
 
 /// The length of a value with no quotes.
-pub(super) fn bare(from: &[u8], in_query: bool) -> usize {
+pub(super) fn bare(from: &[u8], in_query: bool, in_environment: bool) -> usize {
     let (mut rest, mut depth) = (from, 0_usize);
     while let [byte, next @ ..] = rest {
         match byte {
+            b',' | b';' if in_environment && depth == 0 && goes_on(next) => {}
             ..=b' ' | b'"' | b'\'' | b'`' | b'\\' | b',' | b';' => break,
             0xc2 | 0xe2 | 0xe3 if starts_with_wide_space(rest) => break,
             b'&' | b'#' if in_query => break,
@@ -58,6 +59,12 @@ pub(super) fn bare(from: &[u8], in_query: bool) -> usize {
         rest = next;
     }
     from.offset_of(rest)
+}
+
+/// Whether what follows a separator is more of the value, and not the next setting.
+fn goes_on(next: &[u8]) -> bool {
+    next.first().is_some_and(|&byte| is_name(byte) || among(byte, b"!#$%*+?@^~"))
+        && next.head(64).span(is_name).1.after(b"=").is_none()
 }
 
 fn starts_with_wide_space(text: &[u8]) -> bool {

@@ -19,13 +19,14 @@ impl Entry<'_> {
     pub(super) fn is_secret_string(&self, content: &[u8]) -> bool {
         let next_flag = self.joint == Joint::Flag && content.starts_with(b"-");
         !next_flag
+&& !(self.is_lexers() && !looks_made_up(content.head(JUDGED)))
             && (is_secret_under(self.name, content) || self.is_plain_key() && is_shouted(content))
     }
 
     /// Whether a value with no quotes, which `rest` follows, is a secret.
     pub(super) fn is_secret_bare(&self, value: &[u8], rest: &[u8]) -> bool {
         let example = self.joint == Joint::Colon && is_example(value);
-        if example || is_placeholder(value) || is_location(value) || is_expression(value, rest) {
+        if example || is_placeholder(value) || is_location(value) || is_version(self.name, value) || is_expression(value, rest, self.in_environment()) {
             return false;
         }
         if self.name == Name::Doubtful {
@@ -47,7 +48,7 @@ impl Entry<'_> {
         } else if matches!(beyond, b"" | b":" | b"!" | b"?") {
             self.is_secret_word(word.span_back(|byte| byte == b'.').0, rest)
         } else {
-            value.len() >= 4 && !self.is_lexers()
+            (value.len() >= 4 || self.in_environment()) && !self.is_lexers()
         }
     }
 
@@ -94,8 +95,11 @@ impl Entry<'_> {
                 let is_type = word.head(1).has(u8::is_ascii_uppercase)
                     && listed!(
                         last_word(word).1,
-                        "str string bytes type field token key secret buffer"
+                        "str string bytes type field token key secret buffer array"
                     );
+                if is_type && rest.after(b",;)").is_some() {
+                    return false;
+                }
                 let labelled = starts_line || self.name == Name::Password || has_digit;
                 odd || labelled
                     && (ends_line || has_digit && !in_call)
@@ -109,7 +113,7 @@ impl Entry<'_> {
 
 /// Whether a string with this content is a secret under this kind of name.
 pub(super) fn is_secret_under(name: Name, content: &[u8]) -> bool {
-    if is_placeholder(content) || is_location(content) {
+    if is_placeholder(content) || is_location(content) || is_version(name, content) {
         return false;
     }
     let judged = content.head(JUDGED);
@@ -171,18 +175,39 @@ fn is_location(value: &[u8]) -> bool {
         || matches!(folder, Some(([_, _, ..], [] | [b'/', ..])))
 }
 
+/// What a manifest asks of a package such as `csrf-token`. A password needs a range's sign too.
+fn is_version(name: Name, value: &[u8]) -> bool {
+    let (sign, number) = value.head(JUDGED).span(|byte| among(byte, b"^~<>= "));
+    let (major, rest) = number.span(is_digit);
+    let (minor, rest) = rest.span(|byte| is_digit(byte) || among(byte, b".x*"));
+    (name != Name::Password || !sign.is_empty())
+        && matches!(major.len(), 1..=3)
+        && matches!(minor, [b'.', _, ..])
+        && minor.len() <= 8
+        && (rest.is_empty() || rest.after(b" ,-").is_some())
+}
+
 /// A call, an index, a literal of the language or a type.
-fn is_expression(value: &[u8], rest: &[u8]) -> bool {
-    let (path, beyond) = value.span(|byte| is_word(byte) || byte == b'.');
-    let unary = value
-        .after(b"*&!@:.")
-        .is_some_and(|name| name.iter().all(|&byte| is_letter(byte) || among(byte, b"_.*")));
+fn is_expression(value: &[u8], rest: &[u8], in_environment: bool) -> bool {
+    let operand = value.after(b"*&").filter(|_| !in_environment).unwrap_or(value);
+    let (path, beyond) = operand.span(|byte| is_word(byte) || byte == b'.');
+    let unary = value.after(b"*&!@:.").is_some_and(|name| {
+        !in_environment && name.iter().all(|&byte| is_letter(byte) || among(byte, b"_.*"))
+    });
+    // `b64decode` has digits, but also a word.
+    let named = switches(path) < 2
+        || switches(path) < 5 && path.split(|byte| !byte.is_ascii_lowercase()).any(|run| run.len() >= 5);
+    // Only a cast or a Go type has a word right after a bracket.
+    let word_follows = beyond.windows(2).any(|pair| matches!(pair, [b')' | b']' | b'}', next] if is_word(*next)));
+    let is_cast = !in_environment && (path.is_empty() || path == b"map" || beyond.starts_with(b"([]"));
     // A password may hold a bracket, but a call closes it or goes on.
     let opens = beyond.after(b"([<{").is_some()
-        && (path.is_empty() || switches(path) < 2)
+        && named
+        && (is_cast || !word_follows)
         && (beyond.len() == 1
             || beyond.has(|&byte| among(byte, b")]>}"))
-            || rest.after(b"\"',\\ ").is_some());
+            || rest.after(b"\"',\\ ").is_some()
+            || beyond.contains(&b'[') && rest.starts_with(b"; "));
     unary
         || opens
         || value.starts_with(b"--")
@@ -192,7 +217,8 @@ fn is_expression(value: &[u8], rest: &[u8]) -> bool {
             && listed!(
                 value,
                 "nil true false undefined yes no str string bytes int bool boolean number any \
-                 object optional required await new lambda self this not"
+                 object optional required await new lambda self this not u8 u16 u32 u64 u128 usize i32 i64 \
+                 int32 int64 uint32 uint64 uint256 bytes32 uint8array"
             )
 }
 
@@ -201,7 +227,7 @@ fn is_filler(word: &[u8]) -> bool {
     listed!(
         word,
         "to is for and or the option flag argument must was value when if with in on from \
-         invalid missing expired incorrect denied"
+         invalid missing expired incorrect denied read write"
     )
 }
 

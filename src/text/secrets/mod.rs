@@ -9,6 +9,7 @@ mod extent;
 mod literal;
 mod names;
 mod pem;
+mod programs;
 mod sieve;
 #[cfg(test)]
 pub(super) mod tests;
@@ -67,7 +68,9 @@ fn redact_under(name: Option<names::Name>, value: &Value, levels: usize) -> Valu
         (Value::Object(object), Some(levels)) => {
             let mut masked = serde_json::Map::new();
             for (key, item) in crate::canonical::entries(object) {
-                let item = redact_under(names::classify(key.as_bytes()), item, levels);
+                let label = object.get("name").and_then(Value::as_str).filter(|_| key == "value");
+                let name = names::classify(label.unwrap_or(key).as_bytes());
+                let item = redact_under(name, item, levels);
                 masked.insert(redact(key).into_owned(), item);
             }
             Value::Object(masked)

@@ -46,7 +46,7 @@ pub(super) fn classify(name: &[u8]) -> Option<Name> {
                 owner,
                 "page next continuation pagination cursor sync cancellation cancel progress resume \
              idempotency eos bos pad unk sep cls mask start end stop first last prev current per"
-            ) || listed!(word, "nexttoken pagetoken");
+            ) || listed!(word, "nexttoken pagetoken jsonwebtoken");
             if harmless {
                 return None;
             }

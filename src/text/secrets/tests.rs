@@ -17,6 +17,19 @@ const SECRETS: &str = r#"
     password: |⏎  «FAKE»⏎next: 1
     export DB_PASSWORD=«fake»
     PGPASSWORD=«f@ke!pw» psql
+    DB_PASSWORD=«fa(ke)w0rd»
+    DB_PASSWORD=«f&a;k9Ez!q» run
+    DB_PASSWORD=«@fake»
+    DB_PASSWORD=«fake»;DB_PORT=1
+    password: «fa[ke]w0rd»
+    {"password": "«1.2.3»"}
+    mysql -u root -p«FAKE» app
+    mariadb-dump -p'«FAKE ONE»' app
+    sshpass -p «FAKE» ssh host
+    {"name":"DB_PASSWORD","value":"«FAKE»"}
+    - name: DB_PASSWORD⏎  value: «fake»⏎- name: PORT⏎  value: 5432
+    - name: "API_TOKEN"⏎  value: "«FAKE»"
+    <add key="DbPassword" value="«FAKE»"/>
     DB_PASS=«fake_word»
     GITHUB_TOKEN=«12345»
     AWS_SECRET_ACCESS_KEY=«/FAKE1fake2FAKE3fake/4FAKE5fake»
@@ -86,6 +99,20 @@ const CODE: &str = r#"
     WWW-Authenticate: Bearer realm="api"
     ghostscript_path not set
     monkey=3
+    {"jsonwebtoken": "9.0.2", "csrf-token": "1.0.0-rc.1", "generate-password": "^1.7.1"}
+    permissions:⏎  id-token: write
+    token: u32,
+    fn sign(secret: &[u8], password: Secret<[u8; 32]>, api_key: Base64String)
+    secret = b64decode(x)
+    connect(password=base64.b64decode(x))
+    password = []byte(x)
+    Unexpected token: 'else'
+    mysql -u root -p app
+    mysql -p$MYSQL_PWD -P3306
+    docker run --name mysql -p3306:3306 mysql
+    find /var/lib/mysql -print
+    - name: DB_PASSWORD⏎  valueFrom:⏎    secretKeyRef: db
+    {"name":"MAX_TOKENS","value":"4096"}
     unexpected token: }
     Unexpected token: EOF1
     connect(user=user, password=password)

@@ -5,6 +5,7 @@
 //! is volatile only when its shape or its label says so, and all else is news.
 
 mod labelled;
+mod link;
 mod shaped;
 #[cfg(test)]
 mod tests;
@@ -109,11 +110,12 @@ fn parts(text: &[u8]) -> Vec<Part> {
         let next = here.cut(1).1;
         let (found, resume) = match here.first() {
             Some(b':' | b'=') => (labelled::after_separator(before, here), next),
-            Some(b'/') => (shaped::temp_name(before, next), next),
+            Some(b'/') => (shaped::temp_name(before, next).or_else(|| link::item(before, next)), next),
             _ => {
                 let (before, from) = text.cut(word_start(before).max(taken));
                 let found = shaped::uuid_around(text.cut(taken).1, from)
-                    .or_else(|| shaped::word(before, from));
+                    .or_else(|| shaped::word(before, from))
+.or_else(|| link::fragment(before, from));
                 (found, here.span(is_alnum).1)
             }
         };
@@ -127,6 +129,7 @@ fn parts(text: &[u8]) -> Vec<Part> {
     if ids_are_data(text, &parts) {
         parts.retain(|part| part.kind != Kind::Id);
     }
+    link::add_repeated_id(text, &mut parts);
     parts
 }
 

@@ -36,6 +36,11 @@ fn volatile_parts_are_not_news() {
         sent message {} | msg_1 | msg_2
         sent {} | msg_01XFDUDYJgAACzvnptvVoYEL | msg_01Aq9w938a90dw8q
         queued {} | 01ARZ3NDEKTSV4RRFFQ69G5FAV | 01BX5ZZKBKACTAV9WEVGEMMVRZ
+        {"id":{},"url":"https://a.example/messages/{}"} | 101 | 102
+        {"html_url":"https://a.example/posts/{}","id":{}} | 9 | 10
+        see https://a.example/v1/messages/{}. | 101 | 102
+        https://a.example/issues/1#issuecomment-{} | 1234567890 | 1234567891
+        https://a.example/pull/1#discussion_r{} | 1234567 | 1234568
         X-Request-Id: {} | abc | def
         traceid = {}; | t1 | t2
         lost {} | 123e4567-e89b-12d3-a456-426614174000 | abcdefab-abcd-abcd-abcd-abcdefabcdef
@@ -95,6 +100,11 @@ fn advancing_numbers_and_data_are_news() {
         open /tmp/{} | first.txt | second.txt
         open /tmp/part_{}.csv | 1 | 2
         id = {}() | make | other
+        https://a.example/issues/{} | 101 | 102
+        https://a.example/guide#step-{} | 1 | 2
+        wrote out/messages/{} | 1 | 2
+        {"id":7,"next":"https://a.example/pages/{}"} | 2 | 3
+        ["https://a.example/messages/{}","https://a.example/messages/9"] | 1 | 2
         took {} attempts | 3 | 4
         {"id":{}} | null | 5
         [{"id":{}},{"id":9}] | 1 | 2

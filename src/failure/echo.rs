@@ -1,0 +1,63 @@
+//! Takes the echo of a call out of its error.
+//!
+//! Node's `Command failed: ssh -v host` differs with every flag that is tried, and so would hide
+//! that the denial below it never changes.
+
+use std::borrow::Cow;
+
+use crate::canonical;
+use crate::facts::Facts;
+use crate::text::lexicon::listed;
+use crate::text::redact;
+use crate::text::scan::is_letter;
+
+/// An echo is sought only in a text up to this long, and a longer one is mostly news.
+const SEARCHED: usize = 16 * 1024;
+
+/// The redacted `text` of a failure, less the command or the arguments that it repeats. It is left
+/// whole when it says nothing else, since two such errors need not be the same.
+pub(crate) fn without_echo<'a>(facts: &Facts<'_>, text: &'a str) -> Cow<'a, str> {
+    if text.len() > SEARCHED {
+        return text.into();
+    }
+    let mut rest = Cow::Borrowed(text);
+    let mut remove = |echo: &str| {
+        // One word may as well be the program, naming itself in its message.
+        if echo.contains([' ', ':']) && rest.contains(echo) {
+            rest = rest.replace(echo, "").into();
+        }
+    };
+    if let Some(script) = facts.script().filter(|script| script.source().len() <= text.len()) {
+        let line = redact(script.source().trim());
+        remove(&line);
+        if text.contains("', '") {
+            // Python shows an argument vector as a list.
+            remove(&line.replace(" ", "', '"));
+        }
+    }
+    if text.contains("{\"") {
+        remove(&redact(&canonical::to_string(facts.call.args.value())));
+    }
+    // A tool may have built the command itself.
+    if let Some((lead, echo)) = rest.split_once("Command failed")
+        && lead.len() <= 40
+        && let Some((echo, below)) = echo.split_once('\n')
+        && let Some((status, _)) = echo.split_once(':')
+        && !says_more(status)
+    {
+        rest = [lead, "Command failed", status, ":\n", below].concat().into();
+    }
+    if matches!(rest, Cow::Owned(_)) && says_more(&rest) { rest } else { text.into() }
+}
+
+/// Whether `text` has a word beyond those with which runtimes report any process's end.
+fn says_more(text: &str) -> bool {
+    text.as_bytes().split(|&byte| !is_letter(byte) && byte.is_ascii()).any(|word| {
+        !word.is_empty()
+            && !listed!(
+                word,
+                "error command cmd failed with exit exited code exitcode returned non zero status \
+                 subprocess calledprocesserror execaerror stdout stderr output"
+            )
+    })
+}

@@ -6,6 +6,8 @@ use super::Category;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Cause {
     ToolError,
+    /// The tool answered that an element or a query took too long.
+    GaveUp,
     InvalidArguments,
     Usage,
     NoCommand,
@@ -33,7 +35,7 @@ pub(super) enum Cause {
 impl Cause {
     pub(super) fn reason(self) -> &'static str {
         match self {
-            Self::ToolError => "tool_error",
+            Self::ToolError | Self::GaveUp => "tool_error",
             Self::InvalidArguments => "invalid_arguments",
             Self::Usage => "usage_error",
             Self::NoCommand => "command_not_found",
@@ -59,7 +61,7 @@ impl Cause {
     pub(super) fn category(self) -> Category {
         use Cause::*;
         match self {
-            ToolError | InvalidArguments | Usage | NoCommand | Shape | Format | Range => {
+            ToolError | GaveUp | InvalidArguments | Usage | NoCommand | Shape | Format | Range => {
                 Category::ContractRepairRequired
             }
             Timeout | ConnectTimeout | Unreached | Dropped | ServerError | Unavailable
@@ -83,6 +85,9 @@ impl Cause {
             Self::ToolError => general_advice(Category::ContractRepairRequired),
             Self::InvalidArguments | Self::Shape => {
                 "The tool rejected the arguments. Check them against its schema and correct them."
+            }
+            Self::GaveUp => {
+                "The tool gave up waiting. Correct the selector, or make the query cheaper."
             }
             Self::Usage => "The command was used wrongly. Correct its options or its syntax.",
             Self::NoCommand => {
@@ -135,6 +140,8 @@ pub(super) enum Clue {
     Later,
     /// The bare word, which is also the name of many an argument.
     TimeoutWord,
+    /// "Unexpected EOF": of a connection, unless a parser says it.
+    EarlyEnd,
     /// An exception that marks a mistake in code, and so explains a bare word away.
     Bug,
     Format,
@@ -176,7 +183,7 @@ impl Clue {
             Self::Format => Cause::Format,
             Self::Range => Cause::Range,
             Self::Shape => Cause::Shape,
-            Self::Dropped => Cause::Dropped,
+            Self::EarlyEnd | Self::Dropped => Cause::Dropped,
             Self::Unreached => Cause::Unreached,
             Self::ConnectTimeout => Cause::ConnectTimeout,
             Self::InvalidArguments => Cause::InvalidArguments,

@@ -39,13 +39,16 @@ pub(crate) fn without_echo<'a>(facts: &Facts<'_>, text: &'a str) -> Cow<'a, str>
         remove(&redact(&canonical::to_string(facts.call.args.value())));
     }
     // A tool may have built the command itself.
-    if let Some((lead, echo)) = rest.split_once("Command failed")
-        && lead.len() <= 40
-        && let Some((echo, below)) = echo.split_once('\n')
-        && let Some((status, _)) = echo.split_once(':')
-        && !says_more(status)
+    for (lead, open, close) in
+        [("Command failed", ":", "\n"), ("Command '", "", "' returned non-zero")]
     {
-        rest = [lead, "Command failed", status, ":\n", below].concat().into();
+        if let Some((before, echo)) = rest.split_once(lead)
+            && let Some((echo, after)) = echo.split_once(close)
+            && let Some((status, _)) = echo.split_once(open)
+            && !says_more(status)
+        {
+            rest = [before, lead, status, close, after].concat().into();
+        }
     }
     if matches!(rest, Cow::Owned(_)) && says_more(&rest) { rest } else { text.into() }
 }

@@ -53,7 +53,8 @@ fn is_error_response(output: &Value, reads: &dyn Fn() -> bool) -> bool {
     let Some(object) = output.as_object() else {
         return false;
     };
-    let says = |key: &str| object.get(key).is_some_and(|value| weight(value) > 0 && !value.is_number());
+    let says =
+        |key: &str| object.get(key).is_some_and(|value| weight(value) > 0 && !value.is_number());
     let ok = object.get("ok").or_else(|| object.get("success")).and_then(Value::as_bool);
     let status = object.get("status").or_else(|| object.get("statusCode")).and_then(Value::as_u64);
     let erred = says("error") || says("isError") || says("errors");

@@ -32,9 +32,15 @@ pub(super) fn ends(text: &str) -> impl Iterator<Item = &[u8]> {
 /// The weightiest clue in the lines that tell.
 pub(super) fn clue(text: &str, has_exit_code: bool) -> Option<Clue> {
     let bare = crate::text::head(text, 81).trim();
-    let one_name = bare.bytes().all(is_name) && !bare.starts_with(|c: char| c.is_ascii_digit());
+    let one_name = bare.bytes().all(is_name)
+        && bare != "terminated"
+        && !bare.starts_with(|c: char| c.is_ascii_digit());
     if text.len() <= 80 && (one_name || bare == "Not Found") {
         return phrases::in_name(text);
+    }
+    // All that Node's fetch says when a response is cut off.
+    if ends(text).next().is_some_and(|line| listed!(line, "terminated type-error-terminated")) {
+        return Some(Clue::Dropped);
     }
     // A host that gives up on a process says so first, and then shows what it had printed.
     let lead = ends(text).next().filter(|_| !has_exit_code && text.contains('\n'));
@@ -70,6 +76,24 @@ pub(super) fn clue(text: &str, has_exit_code: bool) -> Option<Clue> {
             || (*at < 2 || last.saturating_sub(*at) < 12) && sounds_like_error(line)
     });
     telling.filter_map(|(_, line)| phrases::in_prose(line.head(LINE))).max()
+}
+
+/// Whether a timeout is the tool's own answer, about an element or a query.
+pub(super) fn tool_gave_up(text: &str) -> bool {
+    let words = text.as_bytes().head(LINE).split(|&byte| !is_letter(byte));
+    let mut previous: &[u8] = &[];
+    words.filter(|word| !word.is_empty()).any(|word| {
+        let before = std::mem::replace(&mut previous, word);
+        listed!(before, "statement lock") && listed!(word, "timeout")
+            || listed!(before, "for")
+                && (word.starts_with(b"getBy") || listed!(word, "locator selector element"))
+            || listed!(before, "locator") && listed!(word, "click fill waitfor hover press check")
+    })
+}
+
+/// Whether the program printed how it is to be called.
+pub(super) fn shows_usage(text: &str) -> bool {
+    ends(text).take(4).any(|line| line.after_word("usage:").is_some())
 }
 
 /// The summary or a verdict line of a test runner.

@@ -22,8 +22,8 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use cause::{Cause, Clue};
-use fields::Fields;
 pub(crate) use echo::without_echo;
+use fields::Fields;
 pub(crate) use protocol::wants_input;
 pub(crate) use render::result_text;
 pub(crate) use rules::FailureSettings;
@@ -32,6 +32,8 @@ use crate::facts::Facts;
 use crate::input::words;
 use crate::result::{Status, ToolResult};
 use crate::text;
+use crate::text::lexicon::listed;
+use crate::text::scan::last_word;
 
 words! {
     /// What can be done about a failure.
@@ -171,7 +173,10 @@ fn has_failed(facts: &Facts<'_>, result: &ToolResult, fields: &Fields, text: &st
         return true;
     }
     if let Some(code) = fields.exit_code.filter(|code| *code != 0) {
-        let answers = facts.script().is_some_and(|script| script.exit_is_answer(code));
+        let searches = || listed!(last_word(facts.call.tool.as_bytes()).1, "grep rg ripgrep diff");
+        let answers = facts
+            .script()
+            .map_or_else(|| code == 1 && searches(), |script| script.exit_is_answer(code));
         return !answers || result.reason.is_some() || lines::shell_complains(text);
     }
     if let Some(status) = result.status {
@@ -209,7 +214,6 @@ fn severity(clue: Clue) -> u8 {
 
 /// The few exit codes that mean the same everywhere, or for a program that the call ran.
 fn exit_clue(facts: &Facts<'_>, code: i64) -> Option<Clue> {
-    // A wrapper such as `timeout` is not among the script's commands, so this reads its words.
     let ran = |program: &str| {
         let line = facts.script().map_or("", |script| script.source());
         line.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').any(|word| word == program)
@@ -217,7 +221,7 @@ fn exit_clue(facts: &Facts<'_>, code: i64) -> Option<Clue> {
     Some(match code {
         126 => Clue::Permission,
         127 => Clue::NoCommand,
-        124 if ran("timeout") => Clue::Timeout,
+        124 => Clue::Timeout,
         28 if ran("curl") => Clue::Timeout,
         6 | 7 if ran("curl") => Clue::Unreached,
         52 | 56 if ran("curl") => Clue::Dropped,
@@ -241,11 +245,20 @@ fn weigh_prose(
         (Some(Cause::RateLimited | Cause::InvalidArguments), Some(Cause::Quota)) => Cause::Quota,
         (Some(Cause::Permission), Some(told)) if forbidden && told.is_about_limits() => told,
         (Some(Cause::Permission), _) if forbidden && retry_after_ms.is_some() => Cause::RateLimited,
+        (None, Some(Cause::NotFound))
+            if fields.exit_code == Some(2) && lines::shows_usage(text) =>
+        {
+            Cause::Usage
+        }
         (Some(cause), _) | (None, Some(cause)) => cause,
         (None, None) if retry_after_ms.is_some() => Cause::RateLimited,
         (None, None) if fields.exit_code == Some(2) && text.trim().is_empty() => Cause::Usage,
         (None, None) => Cause::ToolError,
     };
+    let in_transit = fields.http_status.is_some() || fields.exit_code == Some(124);
+    if cause == Cause::Timeout && !in_transit && lines::tool_gave_up(text) {
+        return Cause::GaveUp;
+    }
     // Some providers call a rate limit a quota. One that is back in minutes is not spent.
     let named_quota = coded.max(fields.named) == Some(Clue::Quota);
     let brief = retry_after_ms.is_some_and(|wait| wait <= SHORT_WAIT_MS);

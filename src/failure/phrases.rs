@@ -11,6 +11,7 @@ const PHRASES: &[(Clue, &str)] = &[
     (Clue::Internal, "internal-error"),
     (Clue::Later, "try-again-later retry-later transient temporary-failure"),
     (Clue::TimeoutWord, "timeout"),
+    (Clue::EarlyEnd, "unexpected-eof"),
     (
         Clue::Bug,
         "tool-error type-error name-error key-error attribute-error reference-error syntax-error \
@@ -20,7 +21,7 @@ const PHRASES: &[(Clue, &str)] = &[
     (
         Clue::Format,
         "format-error json-decode-error invalid-json malformed-json not-valid-json invalid-format \
-         does-not-match-format end-of-json-input",
+         does-not-match-format end-of-json-input eof-while-looking eof-while-parsing eof-in",
     ),
     (Clue::Range, "range-error index-error out-of-range out-of-bounds erange"),
     (Clue::Shape, "shape-mismatch mismatch-in-shape schema-mismatch incompatible-shapes"),
@@ -31,7 +32,7 @@ const PHRASES: &[(Clue, &str)] = &[
          connection-terminated closed-the-connection socket-hang-up socket-error broken-pipe \
          fetch-failed failed-to-fetch network-error err-network other-side-closed und-err-socket \
          remote-disconnected server-disconnected remote-protocol-error transport-closed \
-         empty-reply-from-server premature-close gone-away",
+         empty-reply-from-server premature-close gone-away remote-end-closed incomplete-read",
     ),
     (Clue::ServerError, "server-error bad-gateway"),
     (
@@ -44,7 +45,8 @@ const PHRASES: &[(Clue, &str)] = &[
         Clue::Timeout,
         "timed-out etimedout esockettimedout timeout-error timeout-exception timeout-expired \
          timeout-exceeded deadline-exceeded read-timeout gateway-timeout request-timeout \
-         request-timed-out command-timed-out operation-timed-out due-to-timeout",
+         request-timed-out command-timed-out operation-timed-out due-to-timeout abort-error abort-err \
+         operation-was-aborted request-was-aborted",
     ),
     (
         Clue::Unreached,

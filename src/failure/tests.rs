@@ -123,6 +123,35 @@ fn bare_text() {
 }
 
 #[test]
+fn a_lost_answer_is_told_from_a_tool_that_gave_up() {
+    check(
+        r#"
+        timeout? {"error":{"name":"AbortError","code":20,"message":"This operation was aborted"}}
+        timeout? {"error":"The operation was aborted."}
+        timeout? {"exitCode":124}
+        connection_error? {"error":"Remote end closed connection without response"}
+        connection_error? {"error":{"type":"TypeError","message":"terminated"}}
+        connection_error? {"error":"terminated"}
+        connection_error? {"error":{"name":"AxiosError","message":"Network Error"}}
+        connection_error? {"error":"Post \"https://a.invalid\": unexpected EOF"}
+        server_error? {"error":"500"}
+        server_error? {"output":{"error":"500"}}
+        format_error {"error":"bash: unexpected EOF while looking for matching quote"}
+        tool_error {"error":{"name":"TimeoutError","message":"Timeout 5000ms exceeded.\nCall log:\n  - waiting for locator('a')"}}
+        tool_error {"error":"canceling statement due to statement timeout"}
+        timeout? {"error":"page.goto: Timeout 30000ms exceeded."}
+        usage_error {"exitCode":2,"output":"usage: t FILE\nt: error: No such file or directory"}
+    "#,
+    );
+}
+
+#[test]
+fn a_search_tool_that_finds_nothing_has_answered() {
+    let run = |tool: &str, code| judge(json!({}), json!({"tool": tool}), json!({"exitCode": code}));
+    assert!(run("Grep", 1).is_none() && run("Grep", 2).is_some() && run("test", 1).is_some());
+}
+
+#[test]
 fn processes() {
     check(
         r#"
@@ -202,7 +231,9 @@ fn content_that_mentions_an_error_is_no_failure() {
 
 #[test]
 fn a_read_fails_only_with_one_short_error() {
-    for call in [json!({"tool": "t", "traits": {"readOnly": true}}), json!({"tool": "fs.readFile2"})] {
+    for call in
+        [json!({"tool": "t", "traits": {"readOnly": true}}), json!({"tool": "fs.readFile2"})]
+    {
         let fails = |output| judge(json!({}), call.clone(), json!({"output": output})).is_some();
         assert!(fails(json!("Error: connect ECONNREFUSED ::1:80")));
         assert!(fails(json!({"error": "timed out"})));
@@ -215,7 +246,8 @@ fn a_read_fails_only_with_one_short_error() {
 #[test]
 fn the_protocol_is_read_in_every_wrapping() {
     let forms = |key: &str, body: Value| {
-        let mut forms = vec![json!({"jsonrpc": "2.0", "id": 1, key: body}), json!({"id": 1, key: body})];
+        let mut forms =
+            vec![json!({"jsonrpc": "2.0", "id": 1, key: body}), json!({"id": 1, key: body})];
         forms.extend((key == "result").then_some(body));
         let texts: Vec<Value> = forms.iter().map(|form| format!("{form:#}").into()).collect();
         forms.into_iter().chain(texts).map(|output| json!({"output": output}))
@@ -228,7 +260,10 @@ fn the_protocol_is_read_in_every_wrapping() {
     for result in flagged.chain(forms("error", json!({"code": -32602}))) {
         assert!(classify(result.clone()).is_some(), "{result}");
     }
-    assert_eq!(classify(json!({"exitCode": 0, "output": r#"{"isError":true,"content":[]}"#})), None);
+    assert_eq!(
+        classify(json!({"exitCode": 0, "output": r#"{"isError":true,"content":[]}"#})),
+        None
+    );
 }
 
 #[test]
@@ -247,6 +282,7 @@ fn an_echo_of_the_call_is_no_part_of_the_signature() {
     assert!(same(shell, "Command '['ssh', '§', 'h']' timed out"));
     assert!(same(own, "Error: Command failed with exit code 255: ssh § h\nPermission denied"));
     assert!(same(own, r#"connect({"flag":"§"}) was denied"#));
+    assert!(same(own, "Denied\nCommand 'ssh § h' returned non-zero exit status 255."));
     assert!(!same(shell, "Command failed: ssh § h\n"));
     assert!(!same(shell, "Command failed: ssh § h\nunknown option §"));
 }

@@ -37,7 +37,7 @@ pub(super) fn after_name<'a>(masks: &mut Masks<'a>, before: &'a [u8], from: &'a 
         Some(rest) => (masks.text.head(masks.text.offset_of(rest)).span_back(is_letter).0, rest),
         None => (before, rest),
     };
-    let (quote, rest) = rest.span(is_quoting);
+    let (quote, rest) = after_colours(rest).span(is_quoting);
     let (gap, rest) = rest.after(b"]").filter(|_| !quote.is_empty()).unwrap_or(rest).span(is_blank);
     let (is_flag, spaced) = (spelling.starts_with(b"-"), !gap.is_empty());
     let (joint, value) = match rest {
@@ -51,7 +51,7 @@ pub(super) fn after_name<'a>(masks: &mut Masks<'a>, before: &'a [u8], from: &'a 
         // An argument vector: `"--password", "value"`.
         [b',', value @ ..] if is_flag && !quote.is_empty() => (Joint::Flag, value),
         _ if !spaced || !quote.is_empty() => return,
-        _ if is_flag => (Joint::Flag, rest),
+        _ if is_flag || spelling == b"password" && in_netrc(before) => (Joint::Flag, rest),
         _ if spelling.eq_ignore_ascii_case(b"bearer") => return bearer(masks, spelling, rest),
         _ => return programs::password(masks, spelling, rest),
     };
@@ -62,7 +62,27 @@ pub(super) fn after_name<'a>(masks: &mut Masks<'a>, before: &'a [u8], from: &'a 
         Some(name) => name,
         None => return,
     };
-    Entry { name, spelling, before, quote, joint }.mask(masks, value.span(is_blank).1);
+    Entry { name, spelling, before, quote, joint }
+        .mask(masks, after_colours(after_colours(value).span(is_blank).1));
+}
+
+/// Skips a terminal's colour codes, also as JSON writes them.
+fn after_colours(mut from: &[u8]) -> &[u8] {
+    while let Some(code) = from.strip_prefix(b"\x1b[").or_else(|| from.strip_prefix(b"\\u001b["))
+        && let Some(rest) = code.span(|byte| byte.is_ascii_digit() || byte == b';').1.after(b"mK")
+    {
+        from = rest;
+    }
+    from
+}
+
+/// Whether `before` ends with `machine HOST login NAME`.
+fn in_netrc(before: &[u8]) -> bool {
+    let words = before.tail(200).rsplit(|&byte| byte <= b' ' || byte == b'\\');
+    // An `n` is what is left of a line's end in JSON text.
+    let mut labels = words.filter(|word| !matches!(**word, [] | [b'n'])).skip(1).step_by(2);
+    labels.next().is_some_and(|word| word.ends_with(b"login"))
+        && labels.next().is_some_and(|word| word.ends_with(b"machine"))
 }
 
 /// What follows `value` in `{"name": "DB_PASSWORD", "value": …}`, or the same in YAML or XML.

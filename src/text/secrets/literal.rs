@@ -19,14 +19,19 @@ impl Entry<'_> {
     pub(super) fn is_secret_string(&self, content: &[u8]) -> bool {
         let next_flag = self.joint == Joint::Flag && content.starts_with(b"-");
         !next_flag
-&& !(self.is_lexers() && !looks_made_up(content.head(JUDGED)))
+            && !(self.is_lexers() && !looks_made_up(content.head(JUDGED)))
             && (is_secret_under(self.name, content) || self.is_plain_key() && is_shouted(content))
     }
 
     /// Whether a value with no quotes, which `rest` follows, is a secret.
     pub(super) fn is_secret_bare(&self, value: &[u8], rest: &[u8]) -> bool {
         let example = self.joint == Joint::Colon && is_example(value);
-        if example || is_placeholder(value) || is_location(value) || is_version(self.name, value) || is_expression(value, rest, self.in_environment()) {
+        if example
+            || is_placeholder(value)
+            || is_location(value)
+            || is_version(self.name, value)
+            || is_expression(value, rest, self.in_environment())
+        {
             return false;
         }
         if self.name == Name::Doubtful {
@@ -157,10 +162,14 @@ pub(super) fn is_placeholder(value: &[u8]) -> bool {
     }
 }
 
-/// The passwords of manuals and unit tests. Configuration may really hold one, so they are spared
-/// only in the forms that examples take: `'pass'`, `password: pass` and `http://user:pass@host`.
+/// A value that only names itself, as in a manual: `pass`, alone or after a determiner, or `passwd`
+/// or `password` after one. The last two alone are real defaults.
+/// Configuration may really hold one, so it is spared only in the forms that examples
+/// take: `'pass'`, `password: pass` and `http://user:pass@host`.
 pub(super) fn is_example(value: &[u8]) -> bool {
-    matches!(value, b"pass" | b"mypassword" | b"somepassword")
+    let noun =
+        ["my", "your", "some", "the"].iter().find_map(|it| value.strip_prefix(it.as_bytes()));
+    value == b"pass" || matches!(noun, Some(b"pass" | b"passwd" | b"password"))
 }
 
 /// A path or a link says where a secret is. `PWD` holds one too.
@@ -196,10 +205,13 @@ fn is_expression(value: &[u8], rest: &[u8], in_environment: bool) -> bool {
     });
     // `b64decode` has digits, but also a word.
     let named = switches(path) < 2
-        || switches(path) < 5 && path.split(|byte| !byte.is_ascii_lowercase()).any(|run| run.len() >= 5);
+        || switches(path) < 5
+            && path.split(|byte| !byte.is_ascii_lowercase()).any(|run| run.len() >= 5);
     // Only a cast or a Go type has a word right after a bracket.
-    let word_follows = beyond.windows(2).any(|pair| matches!(pair, [b')' | b']' | b'}', next] if is_word(*next)));
-    let is_cast = !in_environment && (path.is_empty() || path == b"map" || beyond.starts_with(b"([]"));
+    let word_follows =
+        beyond.windows(2).any(|pair| matches!(pair, [b')' | b']' | b'}', next] if is_word(*next)));
+    let is_cast =
+        !in_environment && (path.is_empty() || path == b"map" || beyond.starts_with(b"([]"));
     // A password may hold a bracket, but a call closes it or goes on.
     let opens = beyond.after(b"([<{").is_some()
         && named

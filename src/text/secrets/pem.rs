@@ -32,15 +32,25 @@ pub(super) fn private_key(masks: &mut Masks<'_>, before: &[u8], from: &[u8]) -> 
     else {
         return false;
     };
+    let file = file_name(text.head(fence));
     if label.after_word("END").is_some() {
-        let body = body_start(text.head(fence).cut(masks.end()).1);
+        let body = body_start(text.head(fence).cut(masks.end()).1, file);
         if body > 0 {
             pieces(masks, fence.saturating_sub(body), text.offset_of(rest));
         }
-    } else if let Some(after) = closed(rest).or_else(|| body_end(rest)) {
+    } else if let Some(after) = closed(rest).or_else(|| body_end(rest, file)) {
         pieces(masks, fence, text.offset_of(after));
     }
     true
+}
+
+/// The name that `grep` puts before each line, as in `k.pem:` or `k.pem:12:`.
+fn file_name(before: &[u8]) -> Option<&[u8]> {
+    let place = before.tail(256).before(b":")?;
+    let place = place.span_back(|byte| byte.is_ascii_digit()).0.before(b":").unwrap_or(place);
+    let (outside, name) = place.span_back(|byte| is_alnum(byte) || among(byte, b"._-/~"));
+    let name = name.after(b"n").filter(|_| outside.ends_with(b"\\")).unwrap_or(name);
+    name.after(b"-").is_none().then_some(name).filter(|name| !name.is_empty())
 }
 
 /// Masks `start..end` but for the quotes and what stands between strings, so that a key held as
@@ -92,10 +102,15 @@ fn is_mark(run: &[u8]) -> bool {
 }
 
 /// What follows the lines of a key that has no closing fence.
-fn body_end(body: &[u8]) -> Option<&[u8]> {
+fn body_end<'a>(body: &'a [u8], file: Option<&[u8]>) -> Option<&'a [u8]> {
     let (mut rest, mut end) = (body, None);
     loop {
         let (margin, from) = rest.span(is_margin);
+        let line = from.after(b"n").filter(|_| margin.ends_with(b"\\")).unwrap_or(from);
+        if let Some(next) = file.and_then(|file| line.strip_prefix(file)?.after(b":-")) {
+            rest = next;
+            continue;
+        }
         let (run, after) = from.span(is_base64);
         if run.is_empty() || margin.ends_with(DASHES) {
             return end;
@@ -117,10 +132,16 @@ fn body_end(body: &[u8]) -> Option<&[u8]> {
 }
 
 /// How many of the last bytes of `before` are the lines of a key that has no opening fence.
-fn body_start(before: &[u8]) -> usize {
+fn body_start(before: &[u8], file: Option<&[u8]>) -> usize {
     let (mut rest, mut length) = (before, 0);
     loop {
         let (from, margin) = rest.span_back(is_margin);
+        if let Some(earlier) = file.and_then(|file| from.strip_suffix(file))
+            && margin.after(b":-").is_some()
+        {
+            rest = earlier;
+            continue;
+        }
         let (earlier, run) = from.span_back(is_base64);
         if run.is_empty() || (length > 0 && margin.starts_with(b"\":")) {
             return length;

@@ -7,7 +7,8 @@ use crate::text::scan::{Scan, among, is_blank, is_digit, is_name, is_quoting};
 
 /// Masks the password among the first arguments in `line`, if `program` takes one there.
 pub(super) fn password(masks: &mut Masks<'_>, program: &[u8], mut line: &[u8]) {
-    if !listed!(program, "curl sshpass mysql mysqldump mysqladmin mysqlimport mariadb mariadb-dump") {
+    if !listed!(program, "curl sshpass mysql mysqldump mysqladmin mysqlimport mariadb mariadb-dump")
+    {
         return;
     }
     for _ in 0..12 {

@@ -30,6 +30,11 @@ const SECRETS: &str = r#"
     - name: DB_PASSWORD⏎  value: «fake»⏎- name: PORT⏎  value: 5432
     - name: "API_TOKEN"⏎  value: "«FAKE»"
     <add key="DbPassword" value="«FAKE»"/>
+    machine a.invalid login ann password «fake»
+    machine a.invalid⏎  login ann⏎  password «fake»⏎
+    k.pem:«-----BEGIN PRIVATE KEY-----⏎k.pem-FAKEFAKEFAKEFAKEFAKE⏎k.pem-FAKEFAKEFAKEFAKEFAKE»
+    a/k.pem:1:«-----BEGIN PRIVATE KEY-----⏎a/k.pem-2-FAKEFAKEFAKEFAKEFAKE»
+    k.pem-«FAKEFAKEFAKEFAKEFAKE⏎k.pem-FAKEFAKEFAKEFAKEFAKE⏎k.pem:-----END PRIVATE KEY-----»
     DB_PASS=«fake_word»
     GITHUB_TOKEN=«12345»
     AWS_SECRET_ACCESS_KEY=«/FAKE1fake2FAKE3fake/4FAKE5fake»
@@ -99,6 +104,8 @@ const CODE: &str = r#"
     WWW-Authenticate: Bearer realm="api"
     ghostscript_path not set
     monkey=3
+    login with password authentication
+    password='yourpasswd'
     {"jsonwebtoken": "9.0.2", "csrf-token": "1.0.0-rc.1", "generate-password": "^1.7.1"}
     permissions:⏎  id-token: write
     token: u32,
@@ -207,6 +214,8 @@ fn a_masked_number_is_still_json() {
 
 #[test]
 fn a_colour_code_does_not_hide_a_token() {
+    let coloured = |value: &str| format!("\x1b[32mpassword\x1b[m\x1b[K=\x1b[1m{value}\x1b[0m");
+    assert_eq!(redact(&coloured("FAKE")), coloured(MASK));
     assert_eq!(redact("\x1b[1;32mghp_FAKEFAKEFAKE\x1b[0m"), format!("\x1b[1;32m{MASK}\x1b[0m"));
 }
 

@@ -60,6 +60,8 @@ fn label(before: &[u8]) -> Option<Label> {
     }
     Some(if listed!(word, "pid ppid pgid tid") {
         Label::Number(Kind::Pid)
+    } else if listed!(word, "seed") {
+        Label::Number(Kind::Nonce)
     } else if listed!(word, "port") {
         Label::Number(Kind::Port)
     } else if listed!(word, "ts timestamp") {

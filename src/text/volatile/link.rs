@@ -21,8 +21,11 @@ pub(super) fn item<'a>(before: &[u8], from: &'a [u8]) -> Option<Found<'a>> {
     }
     let link = path.span_back(|byte| is_name(byte) || among(byte, b"./")).0;
     let (id, rest) = from.span(is_name);
-    (link.ends_with(b":") && id.has(u8::is_ascii_digit) && ends_link(rest))
-        .then_some(Found { kind: Kind::Id, from, rest })
+    (link.ends_with(b":") && id.has(u8::is_ascii_digit) && ends_link(rest)).then_some(Found {
+        kind: Kind::Id,
+        from,
+        rest,
+    })
 }
 
 /// The number in `#issuecomment-1234567890` or `#note_123456`.

@@ -110,12 +110,14 @@ fn parts(text: &[u8]) -> Vec<Part> {
         let next = here.cut(1).1;
         let (found, resume) = match here.first() {
             Some(b':' | b'=') => (labelled::after_separator(before, here), next),
-            Some(b'/') => (shaped::temp_name(before, next).or_else(|| link::item(before, next)), next),
+            Some(b'/') => {
+                (shaped::temp_name(before, next).or_else(|| link::item(before, next)), next)
+            }
             _ => {
                 let (before, from) = text.cut(word_start(before).max(taken));
                 let found = shaped::uuid_around(text.cut(taken).1, from)
                     .or_else(|| shaped::word(before, from))
-.or_else(|| link::fragment(before, from));
+                    .or_else(|| link::fragment(before, from));
                 (found, here.span(is_alnum).1)
             }
         };

@@ -86,6 +86,11 @@ fn timestamp(from: &[u8]) -> Option<&[u8]> {
         1 | 2 => from,
         4 => {
             let day = rest.after_shape(b"-99-99").or_else(|| rest.after_shape(b"/99/99"))?;
+            // A file's name has no colons.
+            let named = day.after_shape(b"T99_99_99").or_else(|| day.after_shape(b"T99-99-99"));
+            if let Some(rest) = named {
+                return Some(after_zone(after_fraction(rest, b"._-")));
+            }
             day.after(b"T _")?
         }
         8 => return rest.after_shape(b"T999999").map(after_zone),

@@ -41,6 +41,8 @@ fn volatile_parts_are_not_news() {
         see https://a.example/v1/messages/{}. | 101 | 102
         https://a.example/issues/1#issuecomment-{} | 1234567890 | 1234567891
         https://a.example/pull/1#discussion_r{} | 1234567 | 1234568
+        _logs/{}-debug-0.log | 2026-12-25T13_40_01_101Z | 2026-12-25T13_41_07_920Z
+        Randomized with seed {} | 4821 | 77
         X-Request-Id: {} | abc | def
         traceid = {}; | t1 | t2
         lost {} | 123e4567-e89b-12d3-a456-426614174000 | abcdefab-abcd-abcd-abcd-abcdefabcdef

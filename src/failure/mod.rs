@@ -154,7 +154,9 @@ pub(crate) fn diagnose(facts: &Facts<'_>, result: &ToolResult, text: &str) -> Op
         reason: cause.reason().into(),
         signature: text::signature(text),
         retry_after_ms,
-        outcome_unknown: cause.may_have_run() && !facts.is_read_only(),
+        // Hosts that kill a process use the code of `timeout`, though any program may exit so.
+        outcome_unknown: (cause.may_have_run() || fields.exit_code == Some(124))
+            && !facts.is_read_only(),
         advice: cause.advice().into(),
     };
     if let Some(reason) = given.filter(|_| coded.is_none()) {
@@ -214,6 +216,7 @@ fn severity(clue: Clue) -> u8 {
 
 /// The few exit codes that mean the same everywhere, or for a program that the call ran.
 fn exit_clue(facts: &Facts<'_>, code: i64) -> Option<Clue> {
+    // A wrapper such as `timeout` is not among the script's commands, so this reads its words.
     let ran = |program: &str| {
         let line = facts.script().map_or("", |script| script.source());
         line.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').any(|word| word == program)
@@ -221,7 +224,7 @@ fn exit_clue(facts: &Facts<'_>, code: i64) -> Option<Clue> {
     Some(match code {
         126 => Clue::Permission,
         127 => Clue::NoCommand,
-        124 => Clue::Timeout,
+        124 if ran("timeout") => Clue::Timeout,
         28 if ran("curl") => Clue::Timeout,
         6 | 7 if ran("curl") => Clue::Unreached,
         52 | 56 if ran("curl") => Clue::Dropped,

@@ -128,7 +128,7 @@ fn a_lost_answer_is_told_from_a_tool_that_gave_up() {
         r#"
         timeout? {"error":{"name":"AbortError","code":20,"message":"This operation was aborted"}}
         timeout? {"error":"The operation was aborted."}
-        timeout? {"exitCode":124}
+        tool_error? {"exitCode":124}
         connection_error? {"error":"Remote end closed connection without response"}
         connection_error? {"error":{"type":"TypeError","message":"terminated"}}
         connection_error? {"error":"terminated"}

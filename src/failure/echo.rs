@@ -16,7 +16,7 @@ const SEARCHED: usize = 16 * 1024;
 
 /// The redacted `text` of a failure, less the command or the arguments that it repeats. It is left
 /// whole when it says nothing else, since two such errors need not be the same.
-pub(crate) fn without_echo<'a>(facts: &Facts<'_>, text: &'a str) -> Cow<'a, str> {
+pub(super) fn without_echo<'a>(facts: &Facts<'_>, text: &'a str) -> Cow<'a, str> {
     if text.len() > SEARCHED {
         return text.into();
     }

@@ -32,7 +32,9 @@ pub(super) fn ends(text: &str) -> impl Iterator<Item = &[u8]> {
 /// The weightiest clue in the lines that tell.
 pub(super) fn clue(text: &str, has_exit_code: bool) -> Option<Clue> {
     let bare = crate::text::head(text, 81).trim();
-    let one_name = bare.bytes().all(is_name)
+    // Two underscores join names, as in `mcp__server__tool`, and make no error code.
+    let one_name = !bare.contains("__")
+        && bare.bytes().all(is_name)
         && bare != "terminated"
         && !bare.starts_with(|c: char| c.is_ascii_digit());
     if text.len() <= 80 && (one_name || bare == "Not Found") {

@@ -22,7 +22,6 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use cause::{Cause, Clue};
-pub(crate) use echo::without_echo;
 use fields::Fields;
 pub(crate) use protocol::wants_input;
 pub(crate) use render::result_text;
@@ -134,7 +133,7 @@ pub(crate) fn diagnose(facts: &Facts<'_>, result: &ToolResult, text: &str) -> Op
         return None;
     }
 
-    let text = &*without_echo(facts, text);
+    let text = &*echo::without_echo(facts, text);
     let retry_after_ms = fields.retry_after_ms.or_else(|| wait::in_prose(text, facts.now_ms()));
     let says_something = |reason: &&str| {
         reason.trim().contains(|c: char| c.is_ascii_alphanumeric() || !c.is_ascii())

@@ -19,7 +19,7 @@ impl Entry<'_> {
     pub(super) fn is_secret_string(&self, content: &[u8]) -> bool {
         let next_flag = self.joint == Joint::Flag && content.starts_with(b"-");
         !next_flag
-            && !(self.is_lexers() && !looks_made_up(content.head(JUDGED)))
+            && (!self.is_lexers() || looks_made_up(content.head(JUDGED)))
             && (is_secret_under(self.name, content) || self.is_plain_key() && is_shouted(content))
     }
 

@@ -9,6 +9,7 @@ mod heap;
 mod policies;
 mod reply;
 mod routine;
+mod tape;
 
 use std::borrow::Cow;
 

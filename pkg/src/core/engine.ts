@@ -114,7 +114,7 @@ function cross(
     const { written } = encoder.encodeInto(text, buffer);
     if (state) buffer.set(state, written);
     glue.run(operation, slot, written, state ? state.length : -1, mailbox);
-    return operation <= Operation.checkStop ? withVerdict(takeReply()) : takeReply();
+    return operation <= Operation.control ? withVerdict(takeReply()) : takeReply();
   } catch (cause) {
     // A trap leaves the instance's stack and heap in any state. The next call replaces it, since
     // doing so here could fail for the same reason, such as a full stack.

@@ -45,6 +45,22 @@ export function line(value: unknown): string {
   return toJson(value, OTHER_BYTES, rejectCut);
 }
 
+/** Text that JSON holds as it is, and short enough that looking costs less than `JSON.stringify`. */
+const PLAIN = /^[ !#-[\]-~]{0,64}$/;
+
+/** Most calls and results have only names and numbers around their free-form parts. */
+function fieldsLine(fields: Fields): string {
+  let text = "";
+  for (const key of Object.keys(fields)) {
+    const value = fields[key];
+    if (value === undefined) continue;
+    const isText = typeof value === "string" && PLAIN.test(value);
+    if (!(isText || Number.isFinite(value)) || !PLAIN.test(key)) return line(fields);
+    text += `${text && ","}"${key}":${isText ? `"${value}"` : value}`;
+  }
+  return `{${text}}`;
+}
+
 /** `nowMs` stands in for a time that the call lacks. */
 export function callLines(call: unknown, nowMs?: number): string {
   if (!isObject(call)) return `${line(call)}\n\n`;

@@ -1,23 +1,34 @@
 // Verdicts that cross once, and after that as a number. `src/bindings/js/routine.rs` says why.
 import type { Event, Problem, Verdict } from "../../generated/types.js";
+import { readTape } from "./tape.js";
 
-interface Reply {
-  verdict: Verdict | null;
-  routine?: number | null;
-  events: Event[];
+/** A reply as the wasm leaves it. It has no tape when it has problems. */
+interface Sent {
+  tape?: string;
+  state?: Uint8Array | undefined;
+  output?: string | undefined;
   problems?: Problem[];
+}
+
+interface Body {
+  verdict: Verdict | null;
+  routine: number | null;
+  events: Event[];
 }
 
 /** A new instance announces each number again before it uses it, so nothing here goes stale. */
 const known: Verdict[] = [];
 
-/** The reply, with its verdict in full. */
-export function withVerdict(reply: Reply | number): Reply {
-  if (typeof reply === "number") return { verdict: copy(known[reply] as Verdict), events: [] };
-  if (typeof reply.routine !== "number") return reply;
-  if (reply.verdict) known[reply.routine] = copy(reply.verdict);
-  else reply.verdict = copy(known[reply.routine] as Verdict);
-  return reply;
+/** The reply to an operation that may change the state, with its verdict in full. */
+export function withVerdict(sent: Sent | number): Sent & Partial<Body> {
+  if (typeof sent === "number") return { verdict: copy(known[sent] as Verdict), events: [] };
+  if (sent.tape === undefined) return sent;
+  let { verdict, routine, events } = readTape(sent.tape) as Body;
+  if (routine !== null) {
+    if (verdict) known[routine] = copy(verdict);
+    else verdict = copy(known[routine] as Verdict);
+  }
+  return { verdict, events, state: sent.state, output: sent.output };
 }
 
 /** A caller may change the verdict that it gets. */

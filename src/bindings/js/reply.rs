@@ -1,10 +1,10 @@
 //! Replies, as plain JavaScript values.
 
-use js_sys::{JSON, Uint8Array};
+use js_sys::{Object, Uint8Array};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
-use super::{fault, routine};
+use super::{fault, routine, tape};
 use crate::error::{Error, Problem};
 use crate::{Event, Outcome, Verdict};
 
@@ -19,6 +19,9 @@ extern "C" {
 
     /// The reply to an operation that may change the state.
     pub(super) type Step;
+
+    #[wasm_bindgen(method, setter)]
+    fn set_tape(this: &Step, tape: &str);
 
     #[wasm_bindgen(method, setter)]
     fn set_state(this: &Step, state: Uint8Array);
@@ -36,10 +39,8 @@ pub(super) fn outcome(outcome: &Outcome, before: Option<&[u8]>) -> Result<JsValu
     }
 }
 
-/// `{ verdict, routine, events }`, and `state` unless it is as it was. A routine verdict comes with
-/// its number the first time, and later the number comes alone.
-///
-/// One JSON text is as quick here as serde-wasm-bindgen, and it accepts any number in an event.
+/// A `tape` of `{ verdict, routine, events }`, and `state` unless it is as it was. A routine verdict
+/// comes with its number the first time, and later the number comes alone.
 pub(super) fn step(
     verdict: Option<&Verdict>,
     events: &[Event],
@@ -56,8 +57,8 @@ pub(super) fn step(
         None => Body { verdict, routine: verdict.and_then(routine::add), events },
         routine => Body { verdict: None, routine, events },
     };
-    let text = crate::sink::json(&body).ok_or_else(unwritable)?;
-    let step: Step = JSON::parse(&text).map_err(|_| unwritable())?.unchecked_into();
+    let step: Step = Object::new().unchecked_into();
+    step.set_tape(&tape::write(&body).ok_or_else(unwritable)?);
     if before != Some(after) {
         step.set_state(Uint8Array::new_from_slice(after));
     }

@@ -65,7 +65,7 @@ function fieldsLine(fields: Fields): string {
 export function callLines(call: unknown, nowMs?: number): string {
   if (!isObject(call)) return `${line(call)}\n\n`;
   const { rest, first: args } = split(call, "call", nowMs, "args");
-  return `${line(rest)}\n${argsLines(args)}`;
+  return `${fieldsLine(rest)}\n${argsLines(args)}`;
 }
 
 function argsLines(args: unknown): string {
@@ -88,7 +88,7 @@ export function resultLines(result: unknown): { text: string; output: unknown } 
   }
   const { rest, first: error, second: output } = split(result, "result", undefined, "error", "output");
   const last = typeof output === "string" ? `'${ends(output, OUTPUT_BYTES)}` : anyLine(output);
-  return { text: `${line(rest)}\n${anyLine(error)}\n${last}`, output };
+  return { text: `${fieldsLine(rest)}\n${anyLine(error)}\n${last}`, output };
 }
 
 function anyLine(value: unknown): string {

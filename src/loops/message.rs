@@ -71,7 +71,7 @@ fn words(kind: Kind) -> (&'static str, &'static str, &'static str) {
         ),
         Kind::Misses => (
             "repeated_miss",
-            "@ found nothing for # ids in a row",
+            "@ found nothing to act on for # ids in a row",
             "List or search for the ids that exist instead of trying more.",
         ),
     }

@@ -6,12 +6,14 @@
 //! from a warning to a refusal to a halt (`watch`).
 
 mod cycle;
+mod intent;
 mod likeness;
 mod message;
 mod rules;
 mod settings;
 mod step;
 mod watch;
+mod window;
 mod wording;
 
 #[cfg(test)]

@@ -5,8 +5,10 @@
 use super::cycle::trailing_cycle;
 use super::settings::LoopSettings;
 use super::step::{
-    BAD, FAILED, FRESH, LASTING, MISS, NEWS, REPEAT, REWORDED, Step, Steps, WAIT, WORK, latest,
+    ADVANCE, BAD, FAILED, FRESH, LASTING, MISS, MOVE, NEWS, PRESS, REPEAT, REWORDED, Step, WAIT,
+    WORK,
 };
+use super::window::{Steps, latest};
 
 /// How far past its limit a loop may go by changing its approach each time.
 const DODGES: u32 = 2;
@@ -179,8 +181,16 @@ fn same_result(view: &View<'_>) -> Option<Tally> {
     let same = |step: &Step| step.call == last.call && step.answer == last.answer;
     let (count, settings) = (last.repeats.into(), view.settings);
     let failure = settings.same_failure.0.filter(|_| last.is(LASTING));
-    // A blank result hides that nothing happened, so it takes one more try to find out.
-    let result = settings.same_result.0.map(|it| it.saturating_add((last.answer == 0).into()));
+    // A blank result hides that nothing happened, so it takes one more try to find out. The
+    // receipt for a step hides that something did.
+    let more = if last.is(MOVE) {
+        12
+    } else if last.is(PRESS) {
+        4
+    } else {
+        (last.answer == 0).into()
+    };
+    let result = settings.same_result.0.map(|it| it.saturating_add(more));
     view.tally(Kind::SameFailure, count, failure, &same)
         .or_else(|| view.tally(Kind::SameResult, count, result, &same))
         // Looking twice is common and harmless, so only a third look is warned of.
@@ -205,7 +215,8 @@ fn same_error(view: &View<'_>) -> Option<Tally> {
 
 /// Changes that leave a failure exactly as it was are not reaching its cause.
 fn unchanged_outcome(view: &View<'_>) -> Option<Tally> {
-    let (last, _) = view.last_run().filter(|(last, since)| last.is(BAD) && since & WAIT == 0)?;
+    let (last, _) =
+        view.last_run().filter(|(last, since)| last.is(BAD) && since & (WAIT | ADVANCE) == 0)?;
     let same = |step: &Step| step.call == last.call && step.answer == last.answer;
     let limit = view.settings.unchanged_outcome.0.filter(|_| last.outcomes > last.repeats);
     let tally = view.tally(Kind::UnchangedOutcome, last.outcomes.into(), limit, &same)?;

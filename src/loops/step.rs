@@ -3,15 +3,14 @@
 //! A step is judged once, as it arrives, against the steps in the window. The rules then only
 //! count marks.
 
-use super::{likeness, wording};
+use super::window::{Steps, latest};
+use super::{intent, likeness, wording};
 use crate::facts::{Facts, Seen};
 use crate::failure::Category;
 use crate::hash;
-use crate::state::{Window, packed};
+use crate::shell::Script;
+use crate::state::packed;
 use crate::text;
-
-/// Six laps of the longest cycle.
-pub(super) type Steps = Window<Step, 48>;
 
 /// A shorter answer (`0`, `no matches`) can honestly come from several questions.
 const ANSWER_BYTES: usize = 80;
@@ -28,7 +27,7 @@ pub(super) const WAIT: u16 = 1 << 2;
 pub(super) const REPEAT: u16 = 1 << 3;
 /// A new call got a result that says the same as an earlier one.
 pub(super) const REWORDED: u16 = 1 << 4;
-/// One more id was looked up and not found.
+/// One more id was tried, and was missing or already done.
 pub(super) const MISS: u16 = 1 << 5;
 pub(super) const FAILED: u16 = 1 << 6;
 /// It failed in a way that waiting will not mend.
@@ -37,6 +36,14 @@ pub(super) const LASTING: u16 = 1 << 7;
 pub(super) const BAD: u16 = 1 << 8;
 /// Its result says "not yet".
 pub(super) const PENDING: u16 = 1 << 9;
+/// Work is getting somewhere, although some other call may go on failing as before.
+pub(super) const ADVANCE: u16 = 1 << 10;
+/// It moved one step in a direction, and got a bare receipt.
+pub(super) const MOVE: u16 = 1 << 11;
+/// It worked a control, and got a bare receipt.
+pub(super) const PRESS: u16 = 1 << 12;
+/// It worked, and showed no sign of having sent or made anything.
+pub(super) const LOOK: u16 = 1 << 13;
 /// After a step with one of these, an old call may well get a new answer.
 pub(super) const FRESH: u16 = NEWS | WORK | WAIT;
 
@@ -62,18 +69,6 @@ packed! {
     }
 }
 
-/// The latest step that passes a test, and the marks of all the steps after it.
-pub(super) fn latest(steps: &Steps, test: impl Fn(&Step) -> bool) -> Option<(Step, u16)> {
-    let mut since = 0;
-    for step in steps.iter().rev() {
-        if test(&step) {
-            return Some((step, since));
-        }
-        since |= step.marks;
-    }
-    None
-}
-
 impl Step {
     pub(super) fn is(&self, marks: u16) -> bool {
         self.marks & marks != 0
@@ -94,13 +89,12 @@ impl Step {
         }
     }
 
-    /// Judges a result against `steps`. `waited` is asked whether the call was a poll, given
-    /// whether its answer says "not yet".
+    /// Judges a result against `steps`. `waited` is asked whether the call was a poll.
     pub(super) fn judge(
         steps: &Steps,
         facts: &Facts<'_>,
         seen: &Seen<'_>,
-        waited: &dyn Fn(bool) -> bool,
+        waited: &dyn Fn(Self) -> bool,
     ) -> Self {
         let mut step = Self { repeats: 1, outcomes: 1, ..Self::planned(facts).described(facts) };
         step.answer = answer_of(seen);
@@ -115,7 +109,8 @@ impl Step {
             |other: &Self| other.answer == step.answer && other.is(FAILED) == step.is(FAILED);
         let same_call = latest(steps, |other| other.call == step.call);
         let twins = || steps.iter().filter(|other| other.call == step.call && same_answer(other));
-        match (same_call, latest(steps, same_answer)) {
+        let answered = latest(steps, same_answer);
+        match (same_call, answered) {
             (Some((last, since)), Some(_)) if twins().next().is_some() => {
                 let counted = twins().any(|twin| twin.turn == step.turn);
                 step.repeat(last, since, !counted, facts, seen);
@@ -130,7 +125,11 @@ impl Step {
         if seen.is_change && !changed_nothing && !step.is(REPEAT | REWORDED) {
             step.marks |= WORK;
         }
-        if !step.is(NEWS | WORK) && waited(step.is(PENDING)) {
+        let unseen = answered.is_none() && step.answer != 0;
+        if unseen && steps.iter().any(|other| other.is(BAD)) && step.advances(steps, facts, seen) {
+            step.marks |= ADVANCE;
+        }
+        if !step.is(NEWS | WORK) && waited(step) {
             step = Self { marks: step.marks | WAIT, repeats: 1, outcomes: 1, points: 0, ..step };
         }
         let scored = |other: Self| {
@@ -142,25 +141,54 @@ impl Step {
         step
     }
 
+    /// Whether a new answer shows progress: a check fails differently, a call moves on with no edit
+    /// to explain it, or a command that changes something goes to its next item. Reading back one's
+    /// own edit shows none.
+    fn advances(&self, steps: &Steps, facts: &Facts<'_>, seen: &Seen<'_>) -> bool {
+        let rerun = latest(steps, |other| other.call == self.call).is_some_and(|(_, since)| {
+            since & WORK == 0 || self.is(FAILED) || reports_failures(facts, seen)
+        });
+        // A lone word in `command` may be the verb of an editor, and no shell line.
+        rerun
+            || (self.is(WORK)
+                && facts.script().is_some_and(|script| script.source().contains(' '))
+                && steps.iter().any(|other| other.outline == self.outline))
+    }
+
     /// The call has had this answer before. `last` is its latest run.
     fn repeat(&mut self, last: Self, since: u16, strike: bool, facts: &Facts<'_>, seen: &Seen<'_>) {
         self.marks |= REPEAT;
-        if self.is(FAILED) || wording::reports_failures(seen.text) {
-            self.marks |= BAD;
-        } else if last.verbatim == self.verbatim || facts.is_read_only() {
-            // A send that answers "queued" has a fresh id, and is no poll.
-            self.marks |= if wording::says_pending(seen.text) { PENDING } else { 0 };
+        // A send that answers "queued" has a fresh id, and is neither a poll nor a key press.
+        let (text, copy) = (seen.text, last.verbatim == self.verbatim);
+        if self.is(FAILED) || reports_failures(facts, seen) {
+            self.marks |= BAD | if wording::says_not_yet(text) { PENDING } else { 0 };
+        } else if ((copy || facts.is_read_only()) && wording::says_pending(text))
+            || wording::says_not_yet(text)
+            || intent::asks_for_status(facts)
+        {
+            self.marks |= PENDING;
+        } else if copy && text.len() < RECEIPT_BYTES && !facts.is_read_only() {
+            if intent::moves(facts) {
+                self.marks |= MOVE;
+            } else if intent::presses(facts) {
+                self.marks |= PRESS;
+            }
+        }
+        if !self.is(BAD)
+            && (facts.is_read_only() || (copy && self.answer != 0 && !intent::sends(facts)))
+        {
+            self.marks |= LOOK;
         }
         if last.answer == self.answer && last.is(FAILED) == self.is(FAILED) {
             if since & FRESH == 0 {
                 self.repeats = last.repeats.saturating_add(strike.into());
             }
-            if since & WAIT == 0 {
+            if since & (WAIT | ADVANCE) == 0 {
                 self.outcomes = last.outcomes.saturating_add(strike.into());
             }
         }
         // Checking again after a change is what one should do, and a second look is free.
-        if strike && since & (WORK | WAIT) == 0 {
+        if strike && since & (WORK | WAIT) == 0 && !self.is(MOVE | PRESS) {
             self.points = if self.is(BAD) { 2 } else { u8::from(last.is(REPEAT)) };
         }
     }
@@ -168,7 +196,12 @@ impl Step {
     /// A different call, `last`, has had this answer before.
     fn compare(&mut self, last: Self, steps: &Steps, facts: &Facts<'_>, seen: &Seen<'_>) {
         let (text, next_item) = (seen.text, last.outline == self.outline);
-        if self.is(FAILED) && next_item && is_about_the_item(facts, seen) {
+        // Once a call of this shape has been accepted, it is the item that cannot be processed.
+        let unfit = || {
+            seen.result.http_status == Some(422)
+                && steps.iter().any(|step| step.outline == self.outline && !step.is(FAILED))
+        };
+        if self.is(FAILED) && next_item && (is_about_the_item(facts, seen) || unfit()) {
             self.marks |= MISS;
             return;
         }
@@ -177,11 +210,11 @@ impl Step {
         let is_content = |bytes| copy_of(bytes) && !next_item && !changed;
         let points = if self.is(FAILED)
             || is_content(if facts.is_read_only() { ANSWER_BYTES } else { RECEIPT_BYTES })
-            || ((copy_of(ANSWER_BYTES) || !next_item) && wording::reports_failures(text))
+            || ((copy_of(ANSWER_BYTES) || !next_item) && reports_failures(facts, seen))
             || wording::says_denied(text)
         {
             2
-        } else if is_content(0) && facts.is_read_only() {
+        } else if is_content(0) && facts.is_read_only() && !found_nothing(seen) {
             1
         } else {
             return;
@@ -196,21 +229,46 @@ impl Step {
     }
 }
 
-/// A failure with no text is known by its numbers.
+/// A failure with no text is known by its numbers. The files that a call changed are part of its
+/// answer.
 fn answer_of(seen: &Seen<'_>) -> u32 {
     let numbers = || {
         let (exit, http) = (seen.result.exit_code, seen.result.http_status);
         let number = exit.or(http.map(i64::from)).unwrap_or(0);
         seen.diagnosis.map(|_| hash::quick(number.to_le_bytes()))
     };
-    text::fingerprint(seen.text).or_else(numbers).map_or(0, |hash| hash as u32 | 1)
+    let said = text::fingerprint(seen.text).or_else(numbers);
+    let files = seen.result.changed_files.iter().flatten().filter(|_| seen.diagnosis.is_none());
+    let all = files.fold(said, |sum, file| Some(sum.unwrap_or(0).wrapping_add(hash::quick(file))));
+    all.map_or(0, |hash| hash as u32 | 1)
+}
+
+/// A test runner that has the line to itself and exits 0 has passed, whatever its tests are called.
+/// And a read only quotes what a file says.
+fn reports_failures(facts: &Facts<'_>, seen: &Seen<'_>) -> bool {
+    let alone = |script: &Script<'_>| {
+        script.commands().iter().filter(|command| command.program() != "cd").count() == 1
+    };
+    let passed =
+        || seen.result.exit_code == Some(0) && !seen.is_change && facts.script().is_some_and(alone);
+    wording::reports_failures(seen.text) && !facts.is_read_only() && !passed()
+}
+
+/// Hosts put words in place of an empty result, and it still says nothing about progress. An exit
+/// code of 1 that is no failure means "no match".
+fn found_nothing(seen: &Seen<'_>) -> bool {
+    seen.result.exit_code == Some(1) || wording::says_empty(seen.text)
 }
 
 /// Whether a failure is an answer about the item that was asked for, and not about the asking.
 fn is_about_the_item(facts: &Facts<'_>, seen: &Seen<'_>) -> bool {
     match seen.result.http_status {
-        Some(404 | 410) => true,
+        Some(404 | 409 | 410) => true,
         None if seen.text.is_empty() => true,
-        _ => wording::says_missing(seen.text) || likeness::names_its_id(facts, seen.text),
+        _ => {
+            wording::says_missing(seen.text)
+                || wording::says_done_already(seen.text)
+                || likeness::names_its_id(facts, seen.text)
+        }
     }
 }

@@ -5,11 +5,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::message;
 use super::rules::{self, Kind, Tally, View};
-use super::step::{
-    BAD, FRESH, MISS, NEWS, PENDING, REPEAT, REWORDED, Step, Steps, WAIT, WORK, latest,
-};
+use super::step::{BAD, FRESH, LOOK, MISS, NEWS, PENDING, REPEAT, REWORDED, Step, WAIT, WORK};
+use super::window::{Steps, latest, remember};
+use super::{intent, message};
 use crate::facts::{Facts, Seen};
 use crate::finding::Finding;
 use crate::result::ProgressMade;
@@ -97,9 +96,9 @@ impl Watch {
         }
         let call = call().described(facts);
         let view = self.view(facts, call, Some(call.turn));
-        let pending = latest(&self.steps, |step| step.call == call.call)
-            .is_some_and(|(step, _)| step.is(PENDING));
-        if self.waited(facts, pending, 0, 0) { rules::polling(&view) } else { view.worst() }
+        let last =
+            latest(&self.steps, |step| step.call == call.call).map_or(call, |(step, _)| step);
+        if self.waited(facts, last, 0, 0) { rules::polling(&view) } else { view.worst() }
     }
 
     /// Counts a refusal by any gate. A `halt` finding when refusals have been ignored too long.
@@ -139,7 +138,7 @@ impl Watch {
         let took = seen.result.duration_ms.map_or(0, |ms| ms as u64);
         // A slow call that works is a wait. A slow call that fails is only slow.
         let (at_least, less) = if seen.succeeded() { (took, 0) } else { (0, took) };
-        let waited = |pending| self.waited(facts, pending, at_least, less);
+        let waited = |step| self.waited(facts, step, at_least, less);
         let step = Step::judge(&self.steps, facts, seen, &waited);
 
         let stale = !step.is(NEWS | WORK);
@@ -189,7 +188,7 @@ impl Watch {
             self.fresh_ms = now_ms;
         }
         (self.active_ms, self.refusal) = (now_ms, None);
-        self.steps.push(step);
+        remember(&mut self.steps, step);
     }
 
     fn is_echo(&self, step: Step) -> bool {
@@ -206,20 +205,19 @@ impl Watch {
     }
 
     /// Whether the call is a poll: by its trait, by the time that has passed (which is `at_least`
-    /// this, and `less` that), or because its shell line sleeps.
-    fn waited(&self, facts: &Facts<'_>, pending: bool, at_least: u64, less: u64) -> bool {
+    /// this, and `less` that), or because it sleeps. `last` is its latest run.
+    fn waited(&self, facts: &Facts<'_>, last: Step, at_least: u64, less: u64) -> bool {
         let since = |then: Option<u64>| {
             let passed = facts.now_ms().zip(then).map_or(0, |(now, then)| now.saturating_sub(then));
             passed.max(at_least).saturating_sub(less)
         };
         let paused = |gap: u64| {
-            since(self.active_ms) >= gap || (pending && since(self.fresh_ms) >= gap / 12)
-        };
-        let sleeps = || {
-            facts.script().is_some_and(|it| it.commands().iter().any(|it| it.program() == "sleep"))
+            since(self.active_ms) >= if last.is(LOOK) { gap / 2 } else { gap }
+                || (last.is(PENDING) && since(self.fresh_ms) >= gap / 12)
         };
         facts.traits.polls.unwrap_or_else(|| {
-            facts.settings.loops.poll_gap_ms.0.is_some_and(|gap| paused(gap.into())) || sleeps()
+            facts.settings.loops.poll_gap_ms.0.is_some_and(|gap| paused(gap.into()))
+                || intent::sleeps(facts)
         })
     }
 

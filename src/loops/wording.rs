@@ -14,11 +14,27 @@ fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
 }
 
+/// The words of names such as `press_key` and `ContainerCreating`.
+pub(super) fn name_parts(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        rest = rest.trim_start_matches(|it: char| !it.is_ascii_alphanumeric());
+        let ends = |(before, byte): (u8, u8)| {
+            !byte.is_ascii_alphanumeric()
+                || (before.is_ascii_lowercase() && byte.is_ascii_uppercase())
+        };
+        let last = rest.bytes().zip(rest.bytes().skip(1)).position(ends);
+        let (part, later) =
+            rest.split_at_checked(last.map_or(rest.len(), |at| at.saturating_add(1)))?;
+        rest = later;
+        Some(part).filter(|part| !part.is_empty())
+    })
+}
+
 /// Whether a short `text` has one of `phrases`, each of one word or two.
 fn has(text: &str, phrases: fn(u64) -> bool) -> bool {
     let mut before = 0;
     text.len() <= SHORT_BYTES
-        && words(text).any(|word| {
+        && name_parts(text).any(|word| {
             let pair = extend(before, word.as_bytes());
             before = code(word.as_bytes());
             phrases(before) || phrases(pair)
@@ -34,8 +50,25 @@ macro_rules! phrases {
 /// Whether `text` is a status that says "not yet".
 pub(super) fn says_pending(text: &str) -> bool {
     const PENDING: &str = "running pending queued waiting in-progress processing starting \
-        building deploying provisioning creating initializing";
+        building deploying provisioning creating initializing terminating scheduled";
     has(text, phrases!(PENDING))
+}
+
+/// Whether `text` says "not yet" so plainly that it holds for a failure too.
+pub(super) fn says_not_yet(text: &str) -> bool {
+    const NOT_YET: &str = "not-yet not-ready t-ready not-finished still-running still-pending \
+        still-processing ready-false done-false finished-false complete-false completed-false";
+    has(text, phrases!(NOT_YET))
+}
+
+/// Whether `text` stands for an empty result.
+pub(super) fn says_empty(text: &str) -> bool {
+    has(text, phrases!("no-output any-output no-content no-match no-matches no-files empty"))
+}
+
+/// Whether `text` says that the item needs nothing done to it.
+pub(super) fn says_done_already(text: &str) -> bool {
+    has(text, phrases!("already duplicate eexist file-exists"))
 }
 
 /// Whether `text` turns the caller away, although nothing marks it as a failure.
@@ -47,7 +80,7 @@ pub(super) fn says_denied(text: &str) -> bool {
 
 /// Whether `text` says that the item asked for is not there.
 pub(super) fn says_missing(text: &str) -> bool {
-    const MISSING: &str = "404 enoent not-found notfounderror no-such nosuchkey not-exist t-exist \
+    const MISSING: &str = "404 enoent not-found no-such not-exist t-exist \
         not-find cannot-find t-find unknown-id invalid-id no-record no-results found-for";
     // When one of these is what is missing, the call is wrong, and no item was looked up.
     const NO_ITEM: &str = "string text anchor pattern command module tool";
@@ -71,7 +104,7 @@ fn ends_in_error(end: &str) -> bool {
         && !words(end).any(|word| listed!(word.as_bytes(), "passed passing ok"))
 }
 
-/// `2 failed`, `Failures: 2` and `FAILED` do. `0 failed` and `handles a failed login` do not.
+/// `2 failed`, `Failures: 2` and `FAILED` do. `0 failed` and `counts 2 failed logins` do not.
 fn counts_failures(text: &str) -> bool {
     let bytes = text.as_bytes();
     let starts = memchr::memchr2_iter(b'f', b'F', bytes).filter(|at| {
@@ -82,12 +115,26 @@ fn counts_failures(text: &str) -> bool {
     });
     starts.filter_map(|at| text.split_at_checked(at)).any(|(before, rest)| {
         const ENDS: [char; 4] = [',', ';', '\n', '|'];
-        let mut earlier = words(before.rsplit(ENDS).next().unwrap_or("")).rev();
-        let mut later = words(rest.split(ENDS).next().unwrap_or(""));
-        let (word, count) =
-            (later.next().unwrap_or(""), earlier.find(|it| !listed!(it.as_bytes(), "test tests")));
-        let count = [count, later.next()].into_iter().find_map(|it| it?.parse::<u32>().ok());
+        let clause = before.rsplit(ENDS).next().unwrap_or("").trim_start();
+        let rest = rest.split(ENDS).next().unwrap_or("");
+        let mut later = words(rest);
+        let word = later.next().unwrap_or("");
+        let count = words(clause).rfind(|it| !listed!(it.as_bytes(), "test tests"));
+        let counts = [count.filter(|_| !describes_a_thing(rest)), later.next()];
+        let count = counts.into_iter().find_map(|it| it?.parse::<u32>().ok());
         !before.ends_with(|it: char| it.is_ascii_alphanumeric())
+            && !["✓", "✔", "√", "ok ", "PASS "].iter().any(|mark| clause.starts_with(mark))
             && count.map_or(matches!(word, "FAIL" | "FAILED"), |count| count > 0)
+    })
+}
+
+/// Whether `text` opens like `failed logins`, which comes from a test's name and is no tally.
+fn describes_a_thing(text: &str) -> bool {
+    let rest = text.strip_prefix("failed ").filter(|rest| rest.starts_with(char::is_lowercase));
+    rest.and_then(|rest| words(rest).next()).is_some_and(|next| {
+        !listed!(
+            next.as_bytes(),
+            "in of out and with test tests check checks spec specs suite suites case cases"
+        )
     })
 }

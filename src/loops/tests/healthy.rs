@@ -190,3 +190,112 @@ fn progress_by_the_hosts_own_measure() {
     let result = json!({"output": "ok", "progress": {"made": "yes"}});
     assert_quiet(&laps(30, |n| vec![(call(&word(n % 2), json!({})), result.clone())]));
 }
+
+#[test]
+fn a_search_for_the_change_that_broke_a_test() {
+    let moves: [fn(usize) -> Value; 3] = [
+        |_| bash("git bisect bad"),
+        |n| bash(&format!("git checkout HEAD~{n}")),
+        |_| call("bisect", json!({"verdict": "bad"})),
+    ];
+    for step in moves {
+        let test = || (bash("npm test"), exited(1, "1 failed"));
+        assert_quiet(&laps(20, |n| vec![test(), (step(n), ok(format!("now at {}", word(n))))]));
+    }
+}
+
+#[test]
+fn one_check_improves_while_another_keeps_an_old_error() {
+    for code in [0, 1] {
+        assert_quiet(&laps(20, |n| {
+            vec![
+                (call("edit", json!({"new": word(n)})), ok("edited")),
+                (bash("npm test | tail"), exited(code, &format!("{} failed", 21 - n))),
+                (bash("npm run lint"), exited(1, "a.js: unused variable")),
+            ]
+        }));
+    }
+}
+
+#[test]
+fn passing_tests_that_are_named_after_failures() {
+    for result in [ok("counts 2 failed logins\n9 passed"), exited(0, "shows FAILED\n9 passed")] {
+        let edit = |n| (call("edit", json!({"new": word(n)})), ok("edited"));
+        assert_quiet(&laps(20, |n| vec![edit(n), (bash("cd app && npm test"), result.clone())]));
+    }
+}
+
+#[test]
+fn steps_with_a_bare_receipt() {
+    for (step, times) in [
+        (call("press_key", json!({"key": "ArrowDown"})), 10),
+        (call("click", json!({"ref": "next"})), 10),
+        (call("browserScroll", json!({"by": 300})), 10),
+        (call("computer", json!({"action": "left_click", "at": [4, 9]})), 5),
+    ] {
+        for receipt in ["", "ok"] {
+            assert_quiet(&laps(times, |_| vec![(step.clone(), ok(receipt))]));
+        }
+    }
+}
+
+#[test]
+fn items_that_are_done_already() {
+    for result in [json!({"httpStatus": 409}), failed("user already exists")] {
+        assert_quiet(&laps(50, |n| vec![(call("create", json!({"id": n})), result.clone())]));
+    }
+}
+
+#[test]
+fn polls_a_minute_apart() {
+    for (tool, result) in [
+        ("get_export", ok(json!({"isReady": false}))),
+        ("get_pod", ok("web 0/1 ContainerCreating")),
+        ("get_report", failed("the report is not ready")),
+        ("job_status", ok("3/7")),
+        ("inbox", ok("No new messages")),
+    ] {
+        let turns = laps(30, |_| vec![(call(tool, json!({"id": 7})), result.clone())]);
+        assert_only("a", &[Host { pace_ms: Some(60_000), ..PLAIN }], &turns);
+    }
+}
+
+#[test]
+fn a_tool_that_waits() {
+    let wait = || (call("wait", json!({"seconds": 300})), ok("ok"));
+    assert_quiet(&laps(20, |_| vec![(call("get_job", json!({})), ok("running")), wait()]));
+}
+
+#[test]
+fn a_run_of_items_that_cannot_be_processed() {
+    let result =
+        |n| if n == 1 { ok("sent") } else { json!({"httpStatus": 422, "error": "opted out"}) };
+    assert_quiet(&laps(30, |n| vec![(call("send", json!({"to": word(n)})), result(n))]));
+}
+
+#[test]
+fn rereading_a_file_that_speaks_of_failures() {
+    let edit = |n| (call("edit", json!({"new": word(n)})), ok("edited"));
+    assert_quiet(&laps(20, |n| vec![edit(n), (bash("cat TASK.md"), ok("Fix 12 failed tests"))]));
+}
+
+#[test]
+fn one_call_that_changes_other_files_each_time() {
+    let result = |n| json!({"output": "ok", "changedFiles": [word(n)]});
+    assert_quiet(&laps(30, |n| vec![(call("migrate", json!({})), result(n))]));
+}
+
+#[test]
+fn searches_whose_empty_result_is_put_in_words() {
+    let grep = |n| bash(&format!("grep -rn {} src", word(n)));
+    for result in [exited(1, "(nothing)"), ok("Ran with no output"), ok("No matches found")] {
+        assert_quiet(&laps(30, |n| vec![(grep(n), result.clone())]));
+    }
+}
+
+#[test]
+fn large_batches_of_new_work() {
+    let send = |n| (call("send", json!({"to": word(n)})), ok("sent"));
+    let batch = |lap: usize| (0..60).map(|at| send(lap * 60 + at)).collect();
+    assert_quiet(&(0..6).map(batch).collect::<Vec<_>>());
+}

@@ -117,7 +117,7 @@ fn rewordings_that_find_the_same_thing() {
 
 #[test]
 fn a_batch_sent_again_and_again() {
-    for size in [2, 3, 8, 20] {
+    for size in [2, 3, 8, 20, 40, 100] {
         let send = |lap: usize, to| {
             (call("send", json!({"to": word(to)})), ok(json!({"id": uuid(lap * 100 + to)})))
         };
@@ -179,4 +179,31 @@ fn guessing_ids_without_end() {
     let turns = laps(110, |n| vec![(call("get", json!({"id": n})), failed("not found"))]);
     let expected = ["a".repeat(75), "w".repeat(26), "r".repeat(3), "h".repeat(6)].concat();
     assert_eq!(PLAIN.effects(&Policy::default(), &turns), expected);
+}
+
+#[test]
+fn a_send_every_minute_is_no_poll() {
+    let turns = laps(4, |_| vec![(call("send_status", json!({"to": "ana"})), ok("sent"))]);
+    let host = Host { pace_ms: Some(60_000), ..PLAIN };
+    assert_eq!(host.effects(&Policy::default(), &turns), "aawr");
+}
+
+#[test]
+fn steps_that_never_end() {
+    let click = call("click", json!({"ref": "save"}));
+    assert_climbs(8, &laps(16, |_| vec![(click.clone(), ok("Clicked"))]));
+    assert_climbs(16, &laps(24, |_| vec![(call("scroll", json!({})), ok("ok"))]));
+    let send = call("send", json!({"to": "ana", "text": "next"}));
+    assert_climbs(4, &laps(16, |_| vec![(send.clone(), ok("sent"))]));
+}
+
+#[test]
+fn reading_back_an_edit_is_no_progress() {
+    for read in [call("read", json!({"path": "a.py"})), bash("git diff")] {
+        let turns = laps(7, |n| {
+            let edit = (call("editor", json!({"command": "put", "new": word(n)})), ok(word(n + 9)));
+            vec![edit, (read.clone(), ok(word(n))), (bash("pytest"), exited(1, "1 failed"))]
+        });
+        assert!(PLAIN.effects(&Policy::default(), &turns).ends_with('r'));
+    }
 }

@@ -70,7 +70,7 @@ fn hosts() -> Vec<Host> {
     for manner in [Manner::Obeys, Manner::RunsAnyway] {
         let plain = Host { manner, ..PLAIN };
         hosts.push(plain);
-        hosts.push(Host { numbers: false, pace_ms: Some(60_000), ..plain });
+        hosts.push(Host { numbers: false, pace_ms: Some(45_000), ..plain });
         hosts.push(Host { statuses: false, pace_ms: Some(5_000), ..plain });
     }
     hosts

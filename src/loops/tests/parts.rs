@@ -27,6 +27,8 @@ fn failed_checks_in_words() {
         "Tests run: 9, Failures: 2",
         "FAILED a.py",
         "3 tests failed",
+        "== 2 failed in 0.3s ==",
+        "2 failing (4ms)",
         "built\nERROR: no title",
     ] {
         assert!(reports_failures(text), "{text}");
@@ -35,6 +37,8 @@ fn failed_checks_in_words() {
         "9 passed; 0 failed",
         "Run: 9, Failures: 0",
         "failed login: ok",
+        "counts 2 failed logins",
+        "  ✓ retries when 2 fail\n12 passed",
         "ERROR x\n9 passed",
         r#"{"failed":0}"#,
     ] {

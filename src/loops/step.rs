@@ -237,7 +237,8 @@ fn answer_of(seen: &Seen<'_>) -> u32 {
         let number = exit.or(http.map(i64::from)).unwrap_or(0);
         seen.diagnosis.map(|_| hash::quick(number.to_le_bytes()))
     };
-    let said = text::fingerprint(seen.text).or_else(numbers);
+    let signature = seen.diagnosis.and_then(|diagnosis| diagnosis.signature);
+    let said = signature.or_else(|| text::fingerprint(seen.text)).or_else(numbers);
     let files = seen.result.changed_files.iter().flatten().filter(|_| seen.diagnosis.is_none());
     let all = files.fold(said, |sum, file| Some(sum.unwrap_or(0).wrapping_add(hash::quick(file))));
     all.map_or(0, |hash| hash as u32 | 1)

@@ -63,7 +63,8 @@ pub(super) fn says_not_yet(text: &str) -> bool {
 
 /// Whether `text` stands for an empty result.
 pub(super) fn says_empty(text: &str) -> bool {
-    has(text, phrases!("no-output any-output no-content no-match no-matches no-files empty"))
+    matches!(text.trim(), "0" | "none" | "null" | "{}")
+        || has(text, phrases!("no-output any-output no-content no-match no-matches no-files empty"))
 }
 
 /// Whether `text` says that the item needs nothing done to it.

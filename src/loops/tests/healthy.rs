@@ -288,7 +288,9 @@ fn one_call_that_changes_other_files_each_time() {
 #[test]
 fn searches_whose_empty_result_is_put_in_words() {
     let grep = |n| bash(&format!("grep -rn {} src", word(n)));
-    for result in [exited(1, "(nothing)"), ok("Ran with no output"), ok("No matches found")] {
+    for result in
+        [exited(1, "(nothing)"), ok("Ran with no output"), ok("No matches found"), ok("0\n")]
+    {
         assert_quiet(&laps(30, |n| vec![(grep(n), result.clone())]));
     }
 }

@@ -36,9 +36,10 @@ shape! {
         pub(crate) misses: Limit<2>,
         /// Turns refused for a loop, after which the next one halts the run.
         pub(crate) halt_after: Limit,
-        /// Turns in a row refused by any other rule, after which the next one halts the run.
+        /// Turns in a row in which any other rule refuses one and the same call, after which the
+        /// next one halts the run.
         pub(crate) halt_after_blocked: Limit,
-        /// The same, for refusals that only ask the agent to wait.
+        /// The same, for different calls, and for refusals that only ask the agent to wait.
         pub(crate) halt_after_deferred: Limit,
         /// A loop's halt also opens a circuit on the call's mission.
         pub(crate) open_circuit: bool,

@@ -11,6 +11,7 @@ use super::window::{Steps, latest, remember};
 use super::{intent, message};
 use crate::facts::{Facts, Seen};
 use crate::finding::Finding;
+use crate::input::Limit;
 use crate::result::ProgressMade;
 use crate::verdict::Effect;
 
@@ -113,18 +114,25 @@ impl Watch {
         let Step { call, turn, .. } = Step::planned(facts);
         let same = self.refusal.filter(|last| (last.call, last.turn) == (call, turn));
         let echoes = same.map_or(0, |last| last.echoes.saturating_add(1));
+        // An agent that tries something else is looking for a way that is allowed.
+        if self.refusal.is_none_or(|last| last.call != call) {
+            self.blocked = Strikes::default();
+        }
         self.refusal = Some(Refusal { call, turn, echoes });
         self.active_ms = facts.now_ms();
         let endless =
             settings.repeats_in_turn.reached_by(echoes) || refusal.code == message::IN_TURN;
-        let (strikes, limit) = match by {
-            Refused::ByLoop => (&mut self.looped, settings.halt_after),
-            Refused::ByRule => (&mut self.blocked, settings.halt_after_blocked),
-            Refused::ForNow => (&mut self.deferred, settings.halt_after_deferred),
-        };
-        let earlier = strikes.add(turn, endless).saturating_sub(1);
         self.warned |= by == Refused::ByLoop;
-        limit.reached_by(earlier).then(|| message::about_refusals(by, refusal, earlier))
+        let over = |strikes: &mut Strikes, limit: Limit| {
+            Some(strikes.add(turn, endless).saturating_sub(1)).filter(|it| limit.reached_by(*it))
+        };
+        let earlier = match by {
+            Refused::ByLoop => over(&mut self.looped, settings.halt_after),
+            Refused::ByRule => over(&mut self.blocked, settings.halt_after_blocked)
+                .or(over(&mut self.deferred, settings.halt_after_deferred)),
+            Refused::ForNow => over(&mut self.deferred, settings.halt_after_deferred),
+        };
+        earlier.map(|earlier| message::about_refusals(by, refusal, earlier))
     }
 
     /// Takes in a result for `record`: `warn` (or `halt`), never `refuse`; `None` when healthy.

@@ -33,7 +33,8 @@ fn a_host_that_never_asks_is_still_halted() {
 fn endless_refusals_by_another_gate_halt() {
     let policy = policy(json!({"allowTools": ["read"]}));
     let forbidden = |n| (call("write", json!(n)), ok(""));
-    assert_eq!(PLAIN.effects(&policy, &laps(10, |n| vec![forbidden(n)])), "rrrrrrrrhh");
+    assert_eq!(PLAIN.effects(&policy, &laps(10, |_| vec![forbidden(0)])), "rrrrrrrrhh");
+    assert_eq!(PLAIN.effects(&policy, &laps(32, |n| vec![forbidden(n)])), "r".repeat(30) + "hh");
     assert_eq!(PLAIN.effects(&policy, &[(0..30).map(forbidden).collect()]), "r");
     let work = |n| (call("read", json!(n)), ok(word(n)));
     assert_eq!(PLAIN.effects(&policy, &laps(12, |n| vec![forbidden(n), work(n)])), "ra".repeat(12));

@@ -104,3 +104,14 @@ test("the printed settings fail closed, and are not printed for a bad policy", a
   const bad = await hook("", "--print-settings", "--policy", "absent.json");
   assert.deepEqual([bad.code, bad.output], [1, undefined]);
 });
+
+test("a policy is read as `check` reads it", async (t) => {
+  const { home, hook } = sandbox(t);
+  const reasonUnder = async (bytes) => {
+    writeFileSync(join(home, "policy.json"), bytes);
+    return (await hook(pre, "--policy", "policy.json")).output.hookSpecificOutput.permissionDecisionReason;
+  };
+  assert.match(await reasonUnder(Buffer.from('\ufeff{"refuseCommands": ["ls"],}', "utf16le")), /would run `ls`/);
+  assert.match(await reasonUnder(Buffer.from('{"refusePatterns": ["café"]}', "latin1")), /line 1 is not valid UTF-8/);
+  assert.equal((await hook(pre, "--policy", "-")).code, 2);
+});

@@ -7,12 +7,13 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import type { HookInput } from "@anthropic-ai/claude-agent-sdk";
-import { loadPolicy, openGuard, type Policy } from "curbline";
+import { openGuard } from "curbline";
 import { answer, blocked, EVENTS } from "../adapters/claude/events.js";
 import type { Notebook } from "../adapters/claude/notes.js";
 import { fileStore } from "../stores/file.js";
-import { causeOf, Failure, suggestion, UsageError } from "./errors.js";
+import { causeOf, suggestion, UsageError } from "./errors.js";
 import { parseOptions } from "./options.js";
+import { readPolicy } from "./policy.js";
 
 const help = `Guards Claude Code, as the command of its hooks.
 
@@ -42,14 +43,18 @@ export async function run(args: string[]): Promise<number> {
   if (!parsed) return 0;
   const { policy, "state-dir": dir, "print-settings": printSettings } = parsed;
   if (printSettings) {
-    readPolicy(policy);
+    await readPolicy(policy);
     return print(settings({ policy, "state-dir": dir }), 2);
   }
   if (process.stdin.isTTY) throw new UsageError("Claude Code runs this; to set it up, add `--print-settings`", "hook");
   const input = await readEvent();
   try {
     const root = dir ?? join(process.env.XDG_STATE_HOME || join(homedir(), ".local", "state"), "curbline");
-    const guard = await openGuard({ policy: readPolicy(policy), store: fileStore(root), runId: input.session_id });
+    const guard = await openGuard({
+      policy: await readPolicy(policy),
+      store: fileStore(root),
+      runId: input.session_id,
+    });
     return print(await answer(guard, notebook(root, input.session_id), input));
   } catch (error) {
     return print(blocked(input, error));
@@ -64,6 +69,9 @@ function parse(args: string[]) {
     operand: "a runtime: `claude-code`",
     many: true,
   });
+  if (parsed?.values.policy === "-") {
+    throw new UsageError("the policy cannot come from standard input, which holds the event", "hook");
+  }
   const runtime = parsed?.operands.join(" ") ?? "claude-code";
   if (runtime === "claude-code") return parsed?.values;
   throw new UsageError(`unknown runtime \`${runtime}\`${suggestion(runtime, ["claude-code"])}`, "hook");
@@ -77,14 +85,6 @@ async function readEvent(): Promise<HookInput> {
     return input;
   } catch (error) {
     throw new UsageError(`standard input is not a hook event: ${causeOf(error)}`, "hook");
-  }
-}
-
-function readPolicy(path: string | undefined): Policy {
-  try {
-    return loadPolicy(path === undefined ? undefined : readFileSync(path, "utf8"));
-  } catch (error) {
-    throw new Failure(`${path}: ${causeOf(error)}`);
   }
 }
 

@@ -115,3 +115,20 @@ test("a policy is read as `check` reads it", async (t) => {
   assert.match(await reasonUnder(Buffer.from('{"refusePatterns": ["café"]}', "latin1")), /line 1 is not valid UTF-8/);
   assert.equal((await hook(pre, "--policy", "-")).code, 2);
 });
+
+test("with only the tool hooks set up, calls in flight together are a turn, and a loop is halted", async (t) => {
+  const { hook } = sandbox(t);
+  const send = async (event, id) => (await hook({ ...event, tool_use_id: id })).output;
+  const listed = { ...post, tool_response: { stdout: "a.txt", stderr: "" } };
+  for (const event of [pre, listed]) {
+    for (const id of ["a", "b", "c", "d"]) assert.equal(await send(event, id), undefined);
+  }
+  const seen = [];
+  for (let n = 0; n < 6; n++) {
+    const output = (await send(pre, `toolu_${n}`)) ?? (await send(listed, `toolu_${n}`));
+    seen.push(
+      output?.continue === false ? "halt" : (output?.hookSpecificOutput.permissionDecision ?? (output && "warn")),
+    );
+  }
+  assert.deepEqual(seen, [undefined, "warn", "deny", "deny", "deny", "halt"]);
+});

@@ -81,7 +81,7 @@ class Hooks {
 
   async before(input: PreToolUseHookInput): Promise<Output> {
     const { action, message, verdict } = await this.referee.admit(this.#call(input));
-    this.notes.mark(input.tool_use_id, action === "ask" ? "asked" : "decided");
+    this.notes.mark(input.tool_use_id, action === "run" ? "decided" : action === "ask" ? "asked" : "refused");
     switch (action) {
       // `allow` would skip the user's own permission rules.
       case "run":
@@ -122,7 +122,7 @@ class Hooks {
   async batch(input: PostToolBatchHookInput): Promise<Output> {
     const advice = new Set<string>();
     let halt = "";
-    for (const use of input.tool_calls) {
+    for (const use of input.tool_calls ?? []) {
       const mark = this.notes.markOf(use.tool_use_id);
       if (mark === "asked") await this.referee.deny(this.#call(use));
       // No other hook hears of a call that Claude Code rejects, such as an edit whose text is not in the file.
@@ -159,7 +159,7 @@ class Hooks {
   }
 
   #call({ tool_name: tool, tool_input: args, tool_use_id: id }: ToolUse): Call {
-    return { tool, args, id, turn: this.notes.turn, traits: traitsOf(tool) };
+    return { tool, args, id, turn: this.notes.turnOf(id), traits: traitsOf(tool) };
   }
 }
 

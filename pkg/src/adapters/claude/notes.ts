@@ -13,24 +13,49 @@ export interface Notebook {
 }
 
 /** What became of a call: a person was asked, it was let through or refused, or its result was recorded. */
-export type Mark = "asked" | "decided" | "recorded";
+export type Mark = "asked" | "decided" | "refused" | "recorded";
 
 /** One agent's current turn. */
 export class Notes {
-  readonly turn: number;
-  readonly #marks = new Map<string, string>();
+  readonly #turn: number;
+  /** The turn of each call, where turns are inferred. */
+  readonly #turns = new Map<string, number>();
+  readonly #marks: Map<string, string>;
   readonly #notebook: Notebook;
   readonly #agent: string;
 
   constructor(notebook: Notebook, agent: string) {
     this.#notebook = notebook;
     this.#agent = agent;
-    for (const line of notebook.read(agent)) {
+    const entries = notebook.read(agent).map((line): [string, string] => {
       const space = line.indexOf(" ");
-      this.#marks.set(line.slice(0, space), line.slice(space + 1));
-    }
+      return [line.slice(0, space), line.slice(space + 1)];
+    });
+    this.#marks = new Map(entries);
     const turn = Number(this.#marks.get("turn"));
-    this.turn = Number.isSafeInteger(turn) && turn > 0 ? turn : 1;
+    if (Number.isSafeInteger(turn) && turn > 0) this.#turn = turn;
+    else this.#turn = agent !== "" && notebook.read("")[0]?.startsWith("turn ") ? 1 : this.#infer(entries);
+  }
+
+  /**
+   * A session that has had no prompt and no batch may have only the tool hooks set up, and would be
+   * one endless turn. There a turn ends when no call is in flight.
+   */
+  #infer(entries: [string, string][]): number {
+    const flying = new Set<string>();
+    let turn = 1;
+    for (const [key, mark] of entries) {
+      if (!key.startsWith("#")) continue;
+      if (!this.#turns.has(key)) this.#turns.set(key, turn);
+      flying.add(key);
+      if (mark === "refused" || mark === "recorded") flying.delete(key);
+      if (flying.size === 0) turn++;
+    }
+    return turn;
+  }
+
+  turnOf(id: string): number {
+    return (id ? this.#turns.get(keyOf(id)) : undefined) ?? this.#turn;
   }
 
   markOf(id: string): Mark | undefined {
@@ -52,7 +77,7 @@ export class Notes {
   }
 
   endTurn(): void {
-    this.#notebook.reset(this.#agent, `turn ${this.turn + 1}`);
+    this.#notebook.reset(this.#agent, `turn ${this.#turn + 1}`);
   }
 }
 

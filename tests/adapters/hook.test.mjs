@@ -132,3 +132,17 @@ test("with only the tool hooks set up, calls in flight together are a turn, and 
   }
   assert.deepEqual(seen, [undefined, "warn", "deny", "deny", "deny", "halt"]);
 });
+
+test("a secret outside a response's text blocks is masked too", async (t) => {
+  const { hook } = sandbox(t);
+  for (const tool_response of [
+    [{ type: "resource", resource: { text: SECRET } }],
+    { content: [{ type: "text", text: "found" }], structuredContent: { key: SECRET } },
+  ]) {
+    const { output } = await hook({ ...post, tool_name: "mcp__vault__get", tool_response });
+    const masked = JSON.parse(JSON.stringify(tool_response).replace(SECRET, "[curbline:redacted]"));
+    assert.deepEqual(output.hookSpecificOutput.updatedToolOutput, masked);
+    const clean = JSON.parse(JSON.stringify(tool_response).replace(SECRET, "plain"));
+    assert.equal((await hook({ ...post, tool_name: "mcp__vault__get", tool_response: clean })).output, undefined);
+  }
+});

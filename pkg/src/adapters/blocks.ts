@@ -21,11 +21,13 @@ export function isText(block: Block): block is TextBlock {
 
 const MEDIA = new Set(["image", "image_url", "audio", "video", "file", "document", "media"]);
 
+export function isMedia(block: Block): boolean {
+  return MEDIA.has(block.type);
+}
+
 /** Whether a value is a list of content blocks, and not data that happens to have a `type`. */
 export function areBlocks(value: unknown): value is Block[] {
-  return (
-    Array.isArray(value) && value.length > 0 && value.every((item) => item && (isText(item) || MEDIA.has(item.type)))
-  );
+  return Array.isArray(value) && value.length > 0 && value.every((item) => item && (isText(item) || isMedia(item)));
 }
 
 /** Stands for media in a recorded output. Letters only: the engine discounts what looks like an id. */

@@ -4,7 +4,7 @@
 
 import type { Call, Result } from "curbline";
 import type { Admission, Referee, Settlement } from "../../core/referee.js";
-import { type Block, mediaLine, settleBlocks } from "../blocks.js";
+import { type Block, isMedia, isText, mediaLine, settleBlocks } from "../blocks.js";
 
 type Fields = Record<string, unknown>;
 type Traits = NonNullable<Call["traits"]>;
@@ -50,12 +50,13 @@ export async function settleResponse(
   const fields = isRecord(response) ? response : {};
   const described = { ...known, ...referee.returned(call, response) };
   const blocks = [response, fields.content].find(isBlockList);
-  if (blocks) {
+  // Only text blocks are read in a list, so one with text elsewhere is taken as JSON, unless that would clip an image.
+  if (blocks && (blocks.some(isMedia) || (blocks.every(isText) && fields.structuredContent === undefined))) {
     const settled = await settleBlocks(referee, admission, blocks, described);
     const content = settled.blocks;
     return { ...settled, ...(settled.changed && { response: blocks === response ? content : { ...fields, content } }) };
   }
-  const { result, rebuild } = read(call, response, fields);
+  const { result, rebuild } = blocks ? asJson(response) : read(call, response, fields);
   const settled = await referee.settle(admission, { ...result, ...described, output: result.output });
   return { ...settled, ...(settled.changed && rebuild && { response: rebuild(settled) }) };
 }
@@ -63,6 +64,18 @@ export async function settleResponse(
 interface Reading {
   result: Result;
   rebuild?: (settled: Settlement) => unknown;
+}
+
+/** As text, since the engine would give a value with blocks back as their bare words. */
+function asJson(response: unknown): Reading {
+  const rebuild = ({ text }: Settlement) => {
+    try {
+      return JSON.parse(text);
+    } catch {
+      return withText(response, text);
+    }
+  };
+  return { result: { output: JSON.stringify(response) }, rebuild };
 }
 
 function read({ tool, args }: Call, response: unknown, fields: Fields): Reading {

@@ -174,3 +174,9 @@ test("an onVerdict that throws is logged, and loses no result", async (t) => {
 test("a mistyped option is an error", () => {
   assert.throws(() => createGuard().wrap("get", flaky(), { retries: 3 }), { code: "unknown_field" });
 });
+
+test("a long structure that JSON cannot hold is masked all the same", async () => {
+  const rows = createGuard().wrap("rows", () => ({ key: SECRET, id: 1n, text: "word ".repeat(50_000) }));
+  const { key, text } = await rows();
+  assert.deepEqual([key, text.length], ["[curbline:redacted]", 250_000]);
+});

@@ -2,6 +2,7 @@
 
 import type { AnyGuard, Call, Verdict } from "curbline";
 import { wrongType } from "./error.js";
+import { toJson } from "./json.js";
 import { redact } from "./queries.js";
 import { type AdapterOptions, checkAdapterOptions, Referee, type Settlement, thrown, withAdvice } from "./referee.js";
 import { CurblineRefusal } from "./refusal.js";
@@ -40,6 +41,9 @@ export type Wrap = <Args extends unknown[], Value>(
   fn: (...args: Args) => Value,
   options?: NoInfer<WrapOptions<Args>>,
 ) => Wrapped<Args, Awaited<Value>>;
+
+/** Near the longest text that JavaScript holds, so that masking cuts nothing. */
+const WHOLE_BYTES = 2 ** 28;
 
 type Ending = { value: unknown } | { error: unknown };
 
@@ -124,7 +128,7 @@ export function wrap<Args extends unknown[], Value>(
 function keepType(value: unknown, { output }: Settlement): unknown {
   if (typeof output === typeof value) return output;
   try {
-    const json = JSON.stringify(value);
+    const json = toJson(value, WHOLE_BYTES);
     const masked = redact(json);
     return masked === json ? value : JSON.parse(masked);
   } catch {

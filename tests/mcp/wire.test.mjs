@@ -247,3 +247,10 @@ test("a call that is cancelled while the user is asked never runs", async (t) =>
   peer.send(JSON.stringify({ id: question.id, result: { action: "accept" } }));
   assert.deepEqual(await peer.received(), [initialize, call(1, "charge")]);
 });
+
+test("the `toolResult` of an old server is masked", async (t) => {
+  const { send, say } = puppet(t);
+  send(call(1, "read"));
+  const line = await say(JSON.stringify({ jsonrpc: "2.0", id: 1, result: { toolResult: { key: TOKEN } } }));
+  assert.deepEqual(JSON.parse(line).result.toolResult, { key: "[curbline:redacted]" });
+});

@@ -86,7 +86,10 @@ export class Session {
 
   /** Records a tool result, and gives it as the model may see it. */
   async result(pending: Pending, result: Json): Promise<Guarded> {
-    const { content, structuredContent: structured } = result;
+    // Servers of the protocol's first draft answer with a `toolResult` and nothing else.
+    const member =
+      result.structuredContent === undefined && "toolResult" in result ? "toolResult" : "structuredContent";
+    const { content, [member]: structured } = result;
     const blocks = Array.isArray(content) ? content : [];
     const texts = blocks.flatMap((block) => textOf(block) ?? []);
     const media = blocks.filter((block) => textOf(block) === undefined);
@@ -109,7 +112,7 @@ export class Session {
       value = { ...result, content: await spread(blocks, extras.length > 0 ? await show(text) : settled.text, show) };
       if (structured !== undefined) {
         const guarded = await guardValue(structured, show);
-        value.structuredContent = guarded.value;
+        value[member] = guarded.value;
         if (guarded.shortened)
           notes.unshift(`${VOICE}The call ran. Its structured result was too long, and is cut short.`);
         // A client rejects a success that lacks the structured result which the tool declared.

@@ -180,3 +180,10 @@ test("a long structure that JSON cannot hold is masked all the same", async () =
   const { key, text } = await rows();
   assert.deepEqual([key, text.length], ["[curbline:redacted]", 250_000]);
 });
+
+test("an MCP result keeps its shape, though its text is JSON", async () => {
+  const resultOf = (key) => ({ content: [{ type: "text", text: JSON.stringify({ key }) }] });
+  const get = createGuard().wrap("get", resultOf);
+  assert.deepEqual(await get("plain"), resultOf("plain"));
+  assert.deepEqual(await get(SECRET), resultOf("[curbline:redacted]"));
+});

@@ -3,7 +3,6 @@
 import { createReadStream } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { createGunzip } from "node:zlib";
 import type { Bytes } from "../logs/text.js";
 import { causeOf, Failure } from "./errors.js";
 
@@ -39,6 +38,8 @@ export async function readSmallFile(path: string): Promise<Buffer> {
 
 /** Fed by hand, because a piped stream that fails drops what it had already unpacked. */
 export async function* gunzip(bytes: Bytes): Bytes {
+  // Loaded late: it would add milliseconds to the start of every hook process.
+  const { createGunzip } = await import("node:zlib");
   const stream = createGunzip({ chunkSize: 1 << 16 });
   const ready: Uint8Array[] = [];
   let settle: (error?: unknown) => void = () => {};

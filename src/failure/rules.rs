@@ -19,6 +19,7 @@ shape! {
         /// The category of a `reason` that the engine does not know.
         pub(crate) unknown_reason: Category,
         /// Your own classifications. The first that matches wins, over the engine's too.
+        #[cfg_attr(feature = "schema", schemars(with = "Vec<FailureRule>"))]
         rules: Vec<Rule>,
     }
 }
@@ -145,7 +146,6 @@ impl FailureRule {
 
 /// A rule that was checked as it was read.
 #[derive(Debug, Default)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(transparent))]
 struct Rule(FailureRule);
 
 impl Read for Rule {

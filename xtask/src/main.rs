@@ -44,7 +44,10 @@ fn run(args: &[&str]) -> Result<()> {
         ["wasm"] => wasm::build(),
         ["test", steps @ ..] => test::run(steps),
         ["serve", rest @ ..] => script("www/build.mjs --serve", rest),
-        ["bench", rest @ ..] => script("bench/main.mjs", rest),
+        ["bench", rest @ ..] => {
+            build()?;
+            command("node bench/main.mjs").args(rest).show()
+        }
         _ => bail!(USAGE),
     }
 }

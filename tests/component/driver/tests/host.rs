@@ -64,8 +64,9 @@ fn running_out_of_memory_is_a_refusal() {
 fn the_default_limits_hold_inputs_at_the_engines_limits() {
     let mut guard = guard(Limits::default());
     // Small objects take the most memory for each byte of JSON.
-    let wide = call("bash", &json!(vec![json!({ "a": 1 }); 500_000]).to_string());
-    assert_eq!(guard.decide(&wide).unwrap().effect, Effect::Allow);
+    let wide = |objects| call("bash", &json!(vec![json!({ "a": 1 }); objects]).to_string());
+    assert_eq!(guard.decide(&wide(50_000)).unwrap().effect, Effect::Allow);
+    assert_eq!(guard.decide(&wide(500_000)).unwrap().code, "args_too_large");
     let command = "echo some words; ".repeat(240_000);
     let long = call("bash", &json!({ "command": command }).to_string());
     assert_ne!(guard.decide(&long).unwrap().code, "guard_trapped");

@@ -72,8 +72,11 @@ export function sayBroken(cause: unknown): string {
   return `${VOICE}The guard failed, so the run must stop: ${reason}`;
 }
 
+/** `AbortSignal`, named so that these types also compile without those of the DOM or of Node. */
+export type Signal = typeof globalThis extends { AbortSignal: { prototype: infer Instance } } ? Instance : never;
+
 /** The result of a call that threw. A timeout is the tool's failure, not the caller's choice. */
-export function thrown(error: unknown, signal?: AbortSignal): Result {
+export function thrown(error: unknown, signal?: Signal): Result {
   const timedOut = /TimeoutError$/.test((signal?.reason as Error | undefined)?.name ?? "");
   return {
     status: signal?.aborted && !timedOut ? "cancelled" : "failed",

@@ -4,7 +4,15 @@ import type { AnyGuard, Call, Verdict } from "curbline";
 import { wrongType } from "./error.js";
 import { toJson } from "./json.js";
 import { redact } from "./queries.js";
-import { type AdapterOptions, checkAdapterOptions, Referee, type Settlement, thrown, withAdvice } from "./referee.js";
+import {
+  type AdapterOptions,
+  checkAdapterOptions,
+  Referee,
+  type Settlement,
+  type Signal,
+  thrown,
+  withAdvice,
+} from "./referee.js";
 import { CurblineRefusal } from "./refusal.js";
 
 type PerCall<Args extends unknown[], T> = T | ((...args: Args) => T | undefined) | undefined;
@@ -14,7 +22,7 @@ export interface WrapOptions<Args extends unknown[] = unknown[]> extends Adapter
   /** Retries transient failures, as often and as late as the engine says. Default: `false`. */
   retry?: boolean | undefined;
   /** Ends the wait for the function, for a retry or for an answer. */
-  signal?: PerCall<Args, AbortSignal>;
+  signal?: PerCall<Args, Signal>;
   /** More about the call, such as `id`, `turn` or `traits`. `args` replaces the arguments as the guard sees them. */
   call?: PerCall<Args, Omit<Call, "tool">>;
   /** Asks a person, and grants the call with `true`. Without it an `ask` is refused. */

@@ -55,6 +55,7 @@ pub struct LogFault {
 ///
 /// # Errors
 /// `state_inconsistent`.
+#[inline(never)]
 pub fn verify_events(
     policy: &Policy,
     state: Option<&[u8]>,

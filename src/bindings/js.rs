@@ -59,11 +59,14 @@ fn fault(message: &str) -> Error {
     Problem::new("engine_fault", message).help("use the `core.wasm` of this package").into()
 }
 
+// Each operation stays a function of its own, so that V8 compiles only those that are used.
+#[inline(never)]
 fn decide(policy: &Policy, mut frame: Frame<'_>) -> Result<JsValue, Error> {
     let outcome = crate::decide(policy, frame.state, &call(&mut frame)?)?;
     reply::outcome(&outcome, frame.state)
 }
 
+#[inline(never)]
 fn record(policy: &Policy, mut frame: Frame<'_>) -> Result<JsValue, Error> {
     let (call, result) = (call(&mut frame)?, result(&mut frame)?);
     let done = crate::record(policy, frame.state, &call, &result)?;
@@ -79,11 +82,13 @@ fn record(policy: &Policy, mut frame: Frame<'_>) -> Result<JsValue, Error> {
     Ok(reply.into())
 }
 
+#[inline(never)]
 fn check_stop(policy: &Policy, frame: Frame<'_>) -> Result<JsValue, Error> {
     let outcome = crate::check_stop(policy, frame.state, &StopPayload::from_json(frame.rest())?)?;
     reply::outcome(&outcome, frame.state)
 }
 
+#[inline(never)]
 fn control(policy: &Policy, mut frame: Frame<'_>) -> Result<JsValue, Error> {
     let mut command = Command::from_json(frame.line())?;
     if let Command::Approve(approve) = &mut command {
@@ -93,21 +98,25 @@ fn control(policy: &Policy, mut frame: Frame<'_>) -> Result<JsValue, Error> {
     Ok(reply::step(None, &done.events, frame.state, &done.state)?.into())
 }
 
+#[inline(never)]
 fn classify(mut frame: Frame<'_>) -> Result<JsValue, Error> {
     let call = if frame.line().is_empty() { None } else { Some(call(&mut frame)?) };
     reply::plain(&crate::classify(&result(&mut frame)?, call.as_ref())?)
 }
 
+#[inline(never)]
 fn filter_events(mut frame: Frame<'_>) -> Result<JsValue, Error> {
     let filter = EventFilter::from_json(frame.line())?;
     reply::plain(&crate::filter_events(&events(frame.rest())?, &filter))
 }
 
+#[inline(never)]
 fn inspection_tools(frame: Frame<'_>) -> Result<JsValue, Error> {
     let exposure = input::read(input::parse(frame.rest(), "exposure")?, "exposure")?;
     reply::plain(&crate::inspection_tools(exposure))
 }
 
+#[inline(never)]
 fn run_inspection_tool(policy: &Policy, mut frame: Frame<'_>) -> Result<JsValue, Error> {
     let name = frame.line();
     let args = input::parse(frame.rest(), "`args` field")?;

@@ -23,6 +23,7 @@ use crate::state::{FORMAT_VERSION, State};
 ///
 /// # Errors
 /// `state_inconsistent`.
+#[inline(never)]
 pub fn inspect(policy: &Policy, state: Option<&[u8]>) -> Result<Inspection, Error> {
     let settings = &policy.settings;
     let state_bytes = state.map_or(0, |blob| blob.len() as u32);

@@ -52,6 +52,9 @@ pub fn add_target() -> Result<()> {
 
 pub fn optimise(input: &Path, output: &Path) -> Result<()> {
     command("node node_modules/binaryen/bin/wasm-opt -O3 --strip-debug --strip-producers")
+        // V8 compiles a function when it is first called. Folding every function that has one
+        // caller into it would make the first call pay for all the operations.
+        .arg("--one-caller-inline-max-function-size=40")
         .arg(input)
         .arg("-o")
         .arg(output)

@@ -25,6 +25,7 @@ thread_local! {
 }
 
 /// Compiles a policy and returns its slot, whose former holder is gone.
+#[inline(never)]
 pub(super) fn load(source: &str) -> Result<u32, Error> {
     let policy = Policy::from_json(source)?;
     CACHE.with_borrow_mut(|Cache { loaded, clock, .. }| {

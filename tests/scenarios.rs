@@ -1,11 +1,15 @@
 //! Runs the scenarios in `tests/scenarios/` on the crate, and writes the transcript that the other
 //! hosts replay. `SCENARIO=text` runs only those whose file or name holds that text.
 
+mod support;
+
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use curbline::{Call, Command, Error, Policy, StopPayload, ToolResult};
+use curbline::{Error, Policy};
 use serde_json::{Value, json};
+
+use support::Session;
 
 const EFFECTS: [&str; 5] = ["allow", "warn", "ask", "refuse", "halt"];
 
@@ -60,8 +64,7 @@ fn fill(value: &Value, lap: u64, ids: &mut fastrand::Rng) -> Value {
 
 struct Player {
     source: Value,
-    policy: Policy,
-    state: Option<Vec<u8>>,
+    session: Session,
     ids: fastrand::Rng,
     ops: Vec<Value>,
     verdicts: Vec<Value>,
@@ -69,46 +72,17 @@ struct Player {
 
 impl Player {
     fn set_policy(&mut self, source: &Value) -> Result<(), Error> {
-        self.policy = Policy::from_value(source.clone())?;
+        self.session.policy = Policy::from_value(source.clone())?;
         self.source = source.clone();
         Ok(())
     }
 
-    fn execute(&mut self, op: &Value) -> Result<Value, Error> {
-        let (policy, before) = (&self.policy, self.state.as_deref());
-        let call = || Call::from_value(op["call"].clone());
-        let judged =
-            |it: curbline::Outcome| (json!({"verdict": it.verdict, "events": it.events}), it.state);
-        let (mut outcome, state) = match op["op"].as_str().unwrap() {
-            "decide" => judged(curbline::decide(policy, before, &call()?)?),
-            "checkStop" => judged(curbline::check_stop(
-                policy,
-                before,
-                &StopPayload::from(op["payload"].clone()),
-            )?),
-            "record" => {
-                let (call, result) = (call()?, ToolResult::from_value(op["result"].clone())?);
-                let it = curbline::record(policy, before, &call, &result)?;
-                (json!({"verdict": it.verdict, "events": it.events, "output": it.output}), it.state)
-            }
-            "control" => {
-                let it = curbline::control(
-                    policy,
-                    before,
-                    &Command::from_value(op["command"].clone())?,
-                )?;
-                (json!({"events": it.events}), it.state)
-            }
-            _ => return Ok(json!({"inspection": curbline::inspect(policy, before)?})),
-        };
-        outcome["state"] =
-            state.iter().map(|byte| format!("{byte:02x}")).collect::<String>().into();
-        self.state = Some(state);
-        Ok(outcome)
-    }
-
     fn op(&mut self, mut op: Value) -> Value {
-        let outcome = self.execute(&op).unwrap_or_else(|error| json!({"error": error.code()}));
+        let mut outcome = self.session.apply(&op);
+        if let Some(state) = self.session.state.as_ref().filter(|_| outcome["events"].is_array()) {
+            outcome["state"] =
+                state.iter().map(|byte| format!("{byte:02x}")).collect::<String>().into();
+        }
         (op["policy"], op["outcome"]) = (self.source.clone(), outcome.clone());
         self.ops.push(op);
         outcome
@@ -226,9 +200,8 @@ fn every_scenario_holds() {
         if !name.contains(&only) {
             continue;
         }
-        let (policy, ids) = (Policy::default(), fastrand::Rng::with_seed(1));
-        let mut player =
-            Player { source: json!({}), policy, state: None, ids, ops: vec![], verdicts: vec![] };
+        let (session, ids) = (Session::new(Policy::default()), fastrand::Rng::with_seed(1));
+        let mut player = Player { source: json!({}), session, ids, ops: vec![], verdicts: vec![] };
         let loaded = scenario.get("policy").map_or(Ok(()), |source| player.set_policy(source));
         if let Err(fault) =
             loaded.map_err(|error| error.to_string()).and_then(|()| player.play(&scenario["steps"]))

@@ -2,8 +2,11 @@
 
 mod audit;
 mod floods;
+mod migration;
 mod policy;
 mod properties;
 mod random;
 mod run;
 mod state;
+#[path = "../support/mod.rs"]
+mod support;

@@ -16,11 +16,12 @@ const HOSTS: &str = "--manifest-path examples/wasmtime-host/Cargo.toml";
 type Step = (&'static str, fn() -> Result<()>);
 
 /// The quickest first. `js` needs `build`, and the transcript that `rust` writes.
-const STEPS: [Step; 8] = [
+const STEPS: [Step; 9] = [
     ("fmt", fmt),
     ("biome", biome),
     ("clippy", clippy),
     ("rust", rust),
+    ("digests", digests),
     ("build", crate::build),
     ("size", size),
     ("tsc", tsc),
@@ -79,6 +80,11 @@ fn clippy() -> Result<()> {
 
 fn rust() -> Result<()> {
     command("cargo test --locked").show()
+}
+
+fn digests() -> Result<()> {
+    command("cargo test --locked --test scenarios").run()?;
+    command("cargo test --locked --test digests -- --ignored").show()
 }
 
 fn size() -> Result<()> {

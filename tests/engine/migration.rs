@@ -1,0 +1,58 @@
+//! States that the first release stored in the middle of runs go on as they would have.
+
+use curbline::{Policy, Signing};
+use serde_json::{Value, json};
+
+use crate::support::{Session, shared_runs};
+
+fn fixtures(name: &str) -> Vec<Value> {
+    let file = format!("{}/tests/fixtures/v1/{name}", env!("CARGO_MANIFEST_DIR"));
+    let text = std::fs::read_to_string(file).unwrap();
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn resume(policy: Policy, fixture: &Value) -> Session {
+    let hex = fixture["state"].as_str().unwrap();
+    let byte = |at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap();
+    Session { policy, state: Some((0..hex.len()).step_by(2).map(byte).collect()) }
+}
+
+fn gist(outcome: &Value) -> Option<String> {
+    let verdict = &outcome["verdict"];
+    Some(format!("{} {}", verdict["effect"].as_str()?, verdict["code"].as_str()?))
+}
+
+#[test]
+fn a_scenario_goes_on_with_the_verdicts_of_the_release() {
+    let mut faults = Vec::new();
+    for fixture in fixtures("scenario-states.jsonl") {
+        let mut session = resume(Policy::from_value(fixture["policy"].clone()).unwrap(), &fixture);
+        for op in fixture["ops"].as_array().unwrap() {
+            let (got, then) = (gist(&session.apply(op)), op["verdict"].as_str());
+            if got.as_deref() != then {
+                faults.push(format!("{}: {got:?}, and not {then:?}", fixture["name"]));
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn a_shared_run_goes_on_as_one_that_was_never_stored() {
+    let Some(runs) = shared_runs("runs") else { return };
+    for fixture in fixtures("run-states.jsonl") {
+        let id = fixture["run"].as_str().unwrap();
+        let steps = runs.iter().find(|run| run["id"] == id).unwrap()["steps"].as_array().unwrap();
+        let (before, after) = steps.split_at(fixture["at"].as_u64().unwrap() as usize);
+        let mut policy = Policy::from_value(json!({"preset": fixture["preset"]})).unwrap();
+        if fixture["signed"] == true {
+            policy = policy.signed_with(Signing::new("the fixture's key", id)).unwrap();
+        }
+        let mut whole = Session::new(policy.clone());
+        before.iter().for_each(|step| drop(whole.replay(step)));
+        let rest = |mut session: Session| -> Vec<Option<String>> {
+            after.iter().flat_map(|step| session.replay(step)).map(|it| gist(&it)).collect()
+        };
+        assert_eq!(rest(resume(policy, &fixture)), rest(whole), "{id}");
+    }
+}

@@ -1,4 +1,4 @@
-//! The exports of `core.wasm`, which `pkg/src/core/engine.ts` calls.
+//! The exports of `core.wasm`, which `pkg/src/wasm/engine.ts` calls.
 //!
 //! Nothing here throws, because an exception that unwinds through wasm leaks its stack. A mistake
 //! comes back as `{ problems }`. Inputs arrive as JSON text in the [`frame`], so that they pass

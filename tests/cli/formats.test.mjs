@@ -10,7 +10,7 @@ import { needsShared, shared } from "../support/shared.mjs";
 import { file, jsonLines, replayJson, root, scratch } from "./support.mjs";
 
 const outfile = join(scratch, "logs.mjs");
-buildSync({ entryPoints: [join(root, "pkg/src/logs/index.ts")], bundle: true, platform: "neutral", outfile });
+buildSync({ entryPoints: [join(root, "pkg/src/harness/logs/index.ts")], bundle: true, platform: "neutral", outfile });
 const { readLog } = await import(pathToFileURL(outfile));
 
 /** One byte at a time, so that every seam between chunks is tried. */

@@ -2,9 +2,9 @@
 // is the usual question.
 
 import { type Call, CurblineError, loadPolicy, type Result, record, redact } from "curbline";
-import type { CallStep, Step } from "../../pkg/src/logs/index.js";
-import { defined, textOf } from "../../pkg/src/logs/json.js";
-import { jsonText, problemText } from "../../pkg/src/replay/describe.js";
+import type { CallStep, Step } from "../../pkg/src/harness/logs/index.js";
+import { defined, textOf } from "../../pkg/src/harness/logs/json.js";
+import { jsonText, problemText } from "../../pkg/src/show/describe.js";
 import { byId, fill, prose } from "./dom.js";
 
 const BLANK: CallStep = { call: { tool: "bash", args: { command: "ls" } } };

@@ -1,7 +1,7 @@
 // The gate chain: the gates that passed, the one that stopped the call, and those never reached.
 
 import type { Verdict } from "curbline";
-import { type Effect, effectOf } from "../../pkg/src/replay/findings.js";
+import { type Effect, effectOf } from "../../pkg/src/show/findings.js";
 import { button, fill, h, prose, words } from "./dom.js";
 import { icon } from "./icons.js";
 

@@ -1,6 +1,6 @@
 // The frame around the run: messages, totals and the theme.
 
-import { plural } from "../../pkg/src/replay/describe.js";
+import { plural } from "../../pkg/src/show/describe.js";
 import { button, byId, fill, h, prose } from "./dom.js";
 import { badge, icon } from "./icons.js";
 import type { Row } from "./judgement.js";

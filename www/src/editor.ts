@@ -1,8 +1,8 @@
 // The policy's text. A plain textarea takes the typing, over a painted copy that shows colours and mistakes.
 
 import { CurblineError, loadPolicy, type Policy } from "curbline";
-import { linesOfProblems, offsetsOfPaths } from "../../pkg/src/logs/locate.js";
-import { problemText } from "../../pkg/src/replay/describe.js";
+import { linesOfProblems, offsetsOfPaths } from "../../pkg/src/harness/logs/locate.js";
+import { problemText } from "../../pkg/src/show/describe.js";
 import { button, byId, type Child, fill, h, prose } from "./dom.js";
 import { icon } from "./icons.js";
 

@@ -1,7 +1,7 @@
 // Logs that are dropped or picked, read by the same readers as the command's.
 
-import { type Run, readLog } from "../../pkg/src/logs/index.js";
-import type { Bytes } from "../../pkg/src/logs/text.js";
+import { type Run, readLog } from "../../pkg/src/harness/logs/index.js";
+import type { Bytes } from "../../pkg/src/harness/logs/text.js";
 import { byId } from "./dom.js";
 
 /** Not every browser can iterate a stream. */

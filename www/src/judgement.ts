@@ -1,10 +1,10 @@
 // A run under one policy, laid out for display. The engine decides everything; this only indexes it.
 
 import type { Policy } from "curbline";
-import type { Step } from "../../pkg/src/logs/index.js";
-import { jsonText } from "../../pkg/src/replay/describe.js";
-import { type Effect, effectOf, leadingVerdict } from "../../pkg/src/replay/findings.js";
-import { type Judged, replay } from "../../pkg/src/replay/index.js";
+import type { Step } from "../../pkg/src/harness/logs/index.js";
+import { jsonText } from "../../pkg/src/show/describe.js";
+import { type Effect, effectOf, leadingVerdict } from "../../pkg/src/show/findings.js";
+import { type Judged, replay } from "../../pkg/src/show/replay.js";
 
 /** An effect, or one of two kinds of step that have none worth showing. */
 export type Tone = Effect | "failed" | "note";

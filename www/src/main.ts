@@ -1,8 +1,8 @@
 // The page's state: a run, a policy and a selected step. A change to either of the first two judges the run again.
 
 import { inspect } from "curbline";
-import type { CallStep, Run, Step } from "../../pkg/src/logs/index.js";
-import { excerpt, plural } from "../../pkg/src/replay/describe.js";
+import type { CallStep, Run, Step } from "../../pkg/src/harness/logs/index.js";
+import { excerpt, plural } from "../../pkg/src/show/describe.js";
 import { setUpAdding } from "./adding.js";
 import { addressOf, keepAddress, readAddress } from "./address.js";
 import { setUpTheme, showFaults, showTotals, toast } from "./chrome.js";

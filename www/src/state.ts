@@ -1,7 +1,7 @@
 // The state after the selected step, and the events that the run has logged up to it.
 
 import type { Event, Inspection } from "curbline";
-import { excerpt, plural } from "../../pkg/src/replay/describe.js";
+import { excerpt, plural } from "../../pkg/src/show/describe.js";
 import { byId, type Child, fill, h, heading, words } from "./dom.js";
 import { badge } from "./icons.js";
 import type { Row } from "./judgement.js";

@@ -1,7 +1,7 @@
 // Made-up runs that each show one thing. They hold calls and results only: every verdict is the engine's.
 
 import type { Call, Command, Result } from "curbline";
-import type { Step } from "../../pkg/src/logs/index.js";
+import type { Step } from "../../pkg/src/harness/logs/index.js";
 
 export interface Story {
   id: string;

@@ -1,6 +1,6 @@
 // The run as a list. Only the rows in view exist, so its cost does not grow with the run.
 
-import { describe, excerpt } from "../../pkg/src/replay/describe.js";
+import { describe, excerpt } from "../../pkg/src/show/describe.js";
 import { byId, fill, h } from "./dom.js";
 import { badge } from "./icons.js";
 import { isFinding, type Row, TONES } from "./judgement.js";

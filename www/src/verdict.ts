@@ -1,8 +1,8 @@
 // The selected step: what the engine said, why, and what the model would have read.
 
 import type { Failure, Verdict } from "curbline";
-import { describe, excerpt, jsonText, plural, problemText, retryText } from "../../pkg/src/replay/describe.js";
-import { type Effect, effectOf, leadingVerdict } from "../../pkg/src/replay/findings.js";
+import { describe, excerpt, jsonText, plural, problemText, retryText } from "../../pkg/src/show/describe.js";
+import { type Effect, effectOf, leadingVerdict } from "../../pkg/src/show/findings.js";
 import { chain } from "./chain.js";
 import { button, byId, type Child, fill, h, heading, passage, prose, words } from "./dom.js";
 import { icon } from "./icons.js";

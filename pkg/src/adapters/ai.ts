@@ -9,7 +9,7 @@ import type {
   ToolSet,
 } from "ai";
 import type { AnyGuard } from "curbline";
-import { type AdapterOptions, checkAdapterOptions } from "../core/referee.js";
+import { type AdapterOptions, checkAdapterOptions } from "../kit/referee.js";
 import { Run } from "./ai/run.js";
 import { guardTool } from "./ai/tool.js";
 

@@ -2,10 +2,10 @@
 
 import type { HookCallback, HookCallbackMatcher } from "@anthropic-ai/claude-agent-sdk";
 import type { AnyGuard } from "curbline";
-import { type AdapterOptions, checkAdapterOptions, checkGuard } from "../core/referee.js";
-import { answer, blocked, EVENTS } from "./claude/events.js";
-import type { Notebook } from "./claude/notes.js";
-import { Recent } from "./memory.js";
+import { answer, blocked, EVENTS } from "../harness/claude-code/events.js";
+import type { Notebook } from "../harness/claude-code/notes.js";
+import { Recent } from "../kit/memory.js";
+import { type AdapterOptions, checkAdapterOptions, checkGuard } from "../kit/referee.js";
 
 /** The value for the `hooks` option of `query`. Push matchers of your own onto its lists. */
 export type GuardedHooks = Record<(typeof EVENTS)[number], HookCallbackMatcher[]>;

@@ -5,7 +5,7 @@ import { AIMessage, type BaseMessage, HumanMessage, ToolMessage } from "@langcha
 import { Command, isCommand, isGraphBubbleUp } from "@langchain/langgraph";
 import { CurblineError, loadPolicy } from "curbline";
 import { type AgentMiddleware, createMiddleware } from "langchain";
-import { type Admission, checkAdapterOptions, checkGuard } from "../core/referee.js";
+import { type Admission, checkAdapterOptions, checkGuard } from "../kit/referee.js";
 import { decode, type Ledger, ledgerOf, stateSchema } from "./langchain/ledger.js";
 import { type GuardMiddlewareOptions, Turn } from "./langchain/turn.js";
 

@@ -1,10 +1,10 @@
 // Guards the tool calls of an MCP client, of SDK 1.x or 2.x. It imports neither.
 
 import type { AnyGuard } from "curbline";
-import { type AdapterOptions, checkAdapterOptions, thrown } from "../core/referee.js";
-import { CurblineRefusal } from "../core/refusal.js";
-import { type Pending, Session } from "../mcp/session.js";
-import { dig, errorResult, isObject, type Json, URL_ELICITATION } from "../mcp/shapes.js";
+import { type AdapterOptions, checkAdapterOptions, thrown } from "../kit/referee.js";
+import { CurblineRefusal } from "../kit/refusal.js";
+import { type Pending, Session } from "./mcp/session.js";
+import { dig, errorResult, isObject, type Json, URL_ELICITATION } from "./mcp/shapes.js";
 
 /** What `guardClient` needs of a client. */
 export interface McpClient {

@@ -11,6 +11,8 @@ import {
   type ToolOutputGuardrailData,
 } from "@openai/agents";
 import { type AnyGuard, redact } from "curbline";
+import { adviseBlocks, areBlocks, settleBlocks } from "../kit/blocks.js";
+import { nextTurn, Recent } from "../kit/memory.js";
 import {
   type AdapterOptions,
   type Admission,
@@ -19,10 +21,8 @@ import {
   type Settlement,
   thrown,
   withAdvice,
-} from "../core/referee.js";
-import { CurblineRefusal } from "../core/refusal.js";
-import { adviseBlocks, areBlocks, settleBlocks } from "./blocks.js";
-import { nextTurn, Recent } from "./memory.js";
+} from "../kit/referee.js";
+import { CurblineRefusal } from "../kit/refusal.js";
 
 /** All that the SDK lets out about a tool that threw, unless the tool has an `errorFunction`. */
 const GENERIC_ERROR = "An error occurred while running the tool. Please try again.";

@@ -1,9 +1,9 @@
 // `curbline audit`: whether an event log is whole, and what is in it.
 
 import { type Event, filterEvents, type Verification, verifyEvents } from "curbline";
-import { defined, fields, isFields } from "../logs/json.js";
-import { recordsOf } from "../logs/records.js";
-import { excerpt, jsonText, plural } from "../replay/describe.js";
+import { defined, fields, isFields } from "../harness/logs/json.js";
+import { recordsOf } from "../harness/logs/records.js";
+import { excerpt, jsonText, plural } from "../show/describe.js";
 import { Failure, UsageError } from "./errors.js";
 import { bytesOf, gunzip, nameOf, place, readSmallFile } from "./files.js";
 import { parseOptions } from "./options.js";

@@ -3,7 +3,7 @@
 import { createReadStream } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
-import type { Bytes } from "../logs/text.js";
+import type { Bytes } from "../harness/logs/text.js";
 import { causeOf, Failure } from "./errors.js";
 
 export const nameOf = (path: string) => (path === "-" ? "<stdin>" : path);

@@ -1,7 +1,7 @@
 // `curbline inspect`: a state blob, laid open.
 
 import { type Inspection, inspect } from "curbline";
-import { duration, plural } from "../replay/describe.js";
+import { duration, plural } from "../show/describe.js";
 import { nameOf, readSmallFile } from "./files.js";
 import { parseOptions } from "./options.js";
 import { failureOf, KEY_HELP, KEY_OPTIONS, readPolicy, withKey } from "./policy.js";

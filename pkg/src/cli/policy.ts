@@ -1,9 +1,9 @@
 // A policy from a file, and the key that opens a signed state.
 
 import { CurblineError, loadPolicy, type Policy } from "curbline";
-import { linesOfProblems } from "../logs/locate.js";
-import { decodeText } from "../logs/text.js";
-import { problemText } from "../replay/describe.js";
+import { linesOfProblems } from "../harness/logs/locate.js";
+import { decodeText } from "../harness/logs/text.js";
+import { problemText } from "../show/describe.js";
 import { causeOf, Failure } from "./errors.js";
 import { nameOf, place, readSmallFile } from "./files.js";
 

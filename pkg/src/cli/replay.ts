@@ -2,10 +2,10 @@
 
 import { resolve } from "node:path";
 import type { Policy } from "curbline";
-import { OWN_FORMAT, type Run, readLog } from "../logs/index.js";
-import { plural, problemText } from "../replay/describe.js";
-import { findingsOf, marksOf } from "../replay/findings.js";
-import { isMalformed, replay } from "../replay/index.js";
+import { OWN_FORMAT, type Run, readLog } from "../harness/logs/index.js";
+import { plural, problemText } from "../show/describe.js";
+import { findingsOf, marksOf } from "../show/findings.js";
+import { isMalformed, replay } from "../show/replay.js";
 import { Failure } from "./errors.js";
 import { bytesOf, filesUnder, gunzip, isFolder, nameOf, place } from "./files.js";
 import { parseOptions } from "./options.js";

@@ -1,7 +1,7 @@
 // The totals at the end of a replay.
 
-import { plural } from "../replay/describe.js";
-import { type Effect, stops } from "../replay/findings.js";
+import { plural } from "../show/describe.js";
+import { type Effect, stops } from "../show/findings.js";
 import { bold, dim, EFFECT_STYLES, type Line, styled, table } from "./terminal.js";
 import type { Replayed } from "./timeline.js";
 

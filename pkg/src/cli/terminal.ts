@@ -2,8 +2,8 @@
 // codes in it, so every string can be stripped of control characters at the one exit.
 
 import { once } from "node:events";
-import { printable } from "../replay/describe.js";
-import type { Effect } from "../replay/findings.js";
+import { printable } from "../show/describe.js";
+import type { Effect } from "../show/findings.js";
 
 const CODES = { bold: "1", dim: "2", red: "31", green: "32", yellow: "33", magenta: "35", cyan: "36", alarm: "1;31" };
 

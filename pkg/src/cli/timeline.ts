@@ -2,10 +2,10 @@
 // again, so findings that follow one another with one effect and code are told once.
 
 import type { Verdict } from "curbline";
-import type { Run } from "../logs/index.js";
-import { describe, excerpt, plural, retryText } from "../replay/describe.js";
-import { type Effect, effectOf, type Finding, leadingVerdict, type Marks } from "../replay/findings.js";
-import type { Judged } from "../replay/index.js";
+import type { Run } from "../harness/logs/index.js";
+import { describe, excerpt, plural, retryText } from "../show/describe.js";
+import { type Effect, effectOf, type Finding, leadingVerdict, type Marks } from "../show/findings.js";
+import type { Judged } from "../show/replay.js";
 import { bold, columns, dim, EFFECT_STYLES, type Line, type Span, styled, table, wrap } from "./terminal.js";
 
 export interface Replayed {

@@ -1,6 +1,6 @@
 // The entry for Workers and edge runtimes, which refuse to compile wasm from bytes.
 import module from "curbline:module";
-import { setWasm } from "../core/engine.js";
+import { setWasm } from "../wasm/engine.js";
 
 export * from "../index.js";
 

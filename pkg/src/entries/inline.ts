@@ -1,6 +1,6 @@
 // The entry for most hosts. The wasm is in the file, because a path to it does not survive bundlers.
 import base64 from "curbline:base64";
-import { setWasm } from "../core/engine.js";
+import { setWasm } from "../wasm/engine.js";
 
 export * from "../index.js";
 

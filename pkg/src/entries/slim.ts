@@ -1,5 +1,5 @@
 // The entry for hosts that fetch or compile the wasm themselves.
-import { setWasm } from "../core/engine.js";
+import { setWasm } from "../wasm/engine.js";
 
 export * from "../index.js";
 

@@ -3,7 +3,7 @@
 // A value holds 128 KiB, which fits any state but not a log, so each event has a key of its own.
 
 import type { Store } from "curbline";
-import { sameBytes } from "../core/bytes.js";
+import { sameBytes } from "../wasm/bytes.js";
 import { damaged, keyOf, parseEvent, positions } from "./common.js";
 
 interface Entries {

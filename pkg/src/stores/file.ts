@@ -18,7 +18,7 @@
 import fs from "node:fs";
 import { join, resolve } from "node:path";
 import type { Store } from "curbline";
-import { sameBytes } from "../core/bytes.js";
+import { sameBytes } from "../wasm/bytes.js";
 import { damaged, invalid, parseEvent, positions } from "./common.js";
 
 export interface FileStoreOptions {

@@ -1,7 +1,7 @@
 // Runs that several guards of one process share, and that end with it.
 
 import type { Store } from "curbline";
-import { sameBytes } from "../core/bytes.js";
+import { sameBytes } from "../wasm/bytes.js";
 import { parseEvent, positions } from "./common.js";
 
 /** A store in this process's memory. It keeps every run and event until it is dropped. */

@@ -4,7 +4,7 @@
 // blob travels as base64 because the two clients ask for binary replies in different ways.
 
 import type { Store } from "curbline";
-import { fromBase64, toBase64 } from "../core/bytes.js";
+import { fromBase64, toBase64 } from "../wasm/bytes.js";
 import { damaged, invalid, keyOf, parseEvent, positions } from "./common.js";
 
 interface NodeRedisClient {

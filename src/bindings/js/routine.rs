@@ -2,7 +2,7 @@
 //!
 //! Most calls are allowed, with one of a few traces, and writing that out and parsing it costs more
 //! than the decision. So a verdict made only of fixed words crosses once, and after that as a number.
-//! `pkg/src/core/routine.ts` keeps the other half.
+//! `pkg/src/wasm/routine.ts` keeps the other half.
 
 use std::borrow::Cow;
 use std::cell::RefCell;

@@ -1,4 +1,4 @@
-//! The encoding of the hot replies. `pkg/src/core/tape.ts` reads it.
+//! The encoding of the hot replies. `pkg/src/wasm/tape.ts` reads it.
 //!
 //! Writing JSON and parsing it was a fifth of the cost of a call, and nearly all of that text is
 //! keys and phrases that were sent a moment ago. So both sides keep the latest strings in numbered

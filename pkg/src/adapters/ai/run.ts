@@ -3,8 +3,8 @@
 
 import type { ModelMessage, StepResult, ToolSet } from "ai";
 import type { AnyGuard, Call } from "curbline";
-import { type AdapterOptions, type Admission, Referee, thrown } from "../../core/referee.js";
-import { nextTurn } from "../memory.js";
+import { nextTurn } from "../../kit/memory.js";
+import { type AdapterOptions, type Admission, Referee, thrown } from "../../kit/referee.js";
 import { readHistory } from "./history.js";
 
 interface Step {

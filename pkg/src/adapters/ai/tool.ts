@@ -3,10 +3,10 @@
 
 import type { Tool, ToolExecutionOptions, ToolResultPart } from "ai";
 import { redact } from "curbline";
-import { type Admission, type Settlement, thrown, withAdvice } from "../../core/referee.js";
-import { CurblineRefusal } from "../../core/refusal.js";
-import { adviseBlocks, isText, settleBlocks } from "../blocks.js";
-import { Recent } from "../memory.js";
+import { adviseBlocks, isText, settleBlocks } from "../../kit/blocks.js";
+import { Recent } from "../../kit/memory.js";
+import { type Admission, type Settlement, thrown, withAdvice } from "../../kit/referee.js";
+import { CurblineRefusal } from "../../kit/refusal.js";
 import type { Run } from "./run.js";
 
 type ModelOutput = ToolResultPart["output"];

@@ -3,8 +3,8 @@
 import { type BaseMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
 import { interrupt, isGraphBubbleUp } from "@langchain/langgraph";
 import { type AnyGuard, createGuard, type Guard, type GuardOptions, type Result } from "curbline";
-import { type AdapterOptions, type Admission, Referee, thrown, VOICE, withAdvice } from "../../core/referee.js";
-import { adviseBlocks, type Block, isText, settleBlocks } from "../blocks.js";
+import { adviseBlocks, type Block, isText, settleBlocks } from "../../kit/blocks.js";
+import { type AdapterOptions, type Admission, Referee, thrown, VOICE, withAdvice } from "../../kit/referee.js";
 import { decode, encode, type Ledger } from "./ledger.js";
 
 /** Options of `guardMiddleware`. */

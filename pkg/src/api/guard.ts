@@ -1,0 +1,100 @@
+// A policy, a state and a clock in one object, for hosts that keep a run in memory.
+import type { Call, Command, Event, Inspection, InspectionTool, PolicySource, Result } from "../../generated/types.js";
+import { checkOptions, wrongType } from "../wasm/error.js";
+import { stateOf } from "../wasm/request.js";
+import { loadPolicy, type Policy } from "./policy.js";
+import { type InspectionOptions, inspect, inspectionTools, runInspectionTool } from "./queries.js";
+import {
+  type Controlled,
+  checkStop,
+  controlAt,
+  decideAt,
+  type Outcome,
+  type Recorded,
+  recordAt,
+  type State,
+  type StopPayload,
+} from "./steps.js";
+import { type Wrap, wrap } from "./wrap.js";
+
+/** The options of `createGuard`. */
+export interface GuardOptions {
+  /** Absent: the default policy. */
+  policy?: Policy | PolicySource | string | undefined;
+  /** A stored state to go on from. Absent: a new run. */
+  state?: State;
+  /** Receives the events of each operation that has any, once the state is updated. */
+  onEvents?: ((events: Event[]) => void) | undefined;
+  /** The time in milliseconds, for calls that give none. Absent: `Date.now`. */
+  now?: (() => number | undefined) | undefined;
+}
+
+/** One run's guard. Its methods work when detached from it. */
+export interface Guard {
+  /** The blob to store. `undefined` until the run's first operation. */
+  readonly state: Uint8Array | undefined;
+  /** Says whether a call may run. */
+  decide(call: Call): Omit<Outcome, "state">;
+  /** Takes in a call's result, and says what it means. */
+  record(call: Call, result: Result): Omit<Recorded, "state">;
+  /** Says whether a claim of "done" is believable. */
+  checkStop(payload: StopPayload): Omit<Outcome, "state">;
+  /** Applies a command from the host or from a person. */
+  control(command: Command): Omit<Controlled, "state">;
+  /** Lays the state open. */
+  inspect(): Inspection;
+  /** Goes on under another policy, with the same state. */
+  setPolicy(policy: Policy | PolicySource | string): void;
+  /** Guards a function as the tool `name`. */
+  wrap: Wrap;
+  /** Tools with which the model can look at its own run. Each handler returns JSON text. */
+  inspectionTools(options?: InspectionOptions): (InspectionTool & { handler(args?: unknown): string })[];
+}
+
+/** A guard that holds the state and supplies the time. */
+export function createGuard(options: GuardOptions = {}): Guard {
+  checkOptions(options, "options", ["policy", "state", "onEvents", "now"]);
+  const { onEvents, now = () => Date.now() } = options;
+  if (typeof now !== "function") throw wrongType("options.now", "a function", now);
+  if (onEvents && typeof onEvents !== "function") throw wrongType("options.onEvents", "a function", onEvents);
+  let policy = loadPolicy(options.policy);
+  const stored = stateOf(options.state);
+  // A copy, since the caller may use its buffer again.
+  let state: Uint8Array | undefined = stored && new Uint8Array(stored);
+
+  function keep<Step extends Controlled>(step: Step): Step {
+    state = step.state;
+    if (step.events.length > 0) onEvents?.(step.events);
+    return step;
+  }
+
+  const guard: Guard = {
+    get state() {
+      return state;
+    },
+    decide(call) {
+      const { verdict, events } = keep(decideAt(policy, state, call, now()));
+      return { verdict, events };
+    },
+    record(call, result) {
+      const { verdict, events, output } = keep(recordAt(policy, state, call, result, now()));
+      return { verdict, events, output };
+    },
+    checkStop(payload) {
+      const { verdict, events } = keep(checkStop(policy, state, payload));
+      return { verdict, events };
+    },
+    control: (command) => ({ events: keep(controlAt(policy, state, command, now())).events }),
+    inspect: () => inspect(policy, state),
+    setPolicy(source) {
+      policy = loadPolicy(source);
+    },
+    wrap: (name, fn, given) => wrap(guard, name, fn, given),
+    inspectionTools: (given) =>
+      inspectionTools(given).map((tool) => ({
+        ...tool,
+        handler: (args) => runInspectionTool(policy, state, tool.name, args),
+      })),
+  };
+  return guard;
+}

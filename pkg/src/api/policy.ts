@@ -1,0 +1,98 @@
+// A policy as JavaScript holds it: checked text, which any instance of the engine can compile.
+import type { PolicySource } from "../../generated/types.js";
+import { compile, DEFAULT_POLICY, Operation, type PolicyText, run } from "../wasm/engine.js";
+import { CurblineError, checkOptions, wrongType } from "../wasm/error.js";
+import { TOO_LARGE, toJson } from "../wasm/json.js";
+import { isBytes } from "../wasm/natural.js";
+import { POLICY_BYTES } from "../wasm/request.js";
+
+/** A checked policy, from `loadPolicy`. There is nothing to free. */
+export interface Policy {
+  /** The same policy, signing the states that it writes and accepting only signed ones. It compiles nothing. */
+  signedWith(signing: Signing): Policy;
+}
+
+/** The keys with which states are signed (HMAC-SHA-256). Text stands for its UTF-8 bytes. */
+export interface Signing {
+  /** Signs new states. Use at least 32 random bytes. */
+  key: string | Uint8Array;
+  /** Still accepted, so that a key can be replaced while runs are under way. */
+  previousKeys?: readonly (string | Uint8Array)[] | undefined;
+  /** Covered by the signature, so that one run's state does not pass as another's. */
+  runId?: string | undefined;
+}
+
+/** Registered, so that the ESM and CommonJS copies of this package accept each other's policies. */
+const TEXT = Symbol.for("curbline.policy.1");
+
+class LoadedPolicy implements Policy {
+  // Private, so that logging a policy does not show its keys.
+  readonly #text: PolicyText;
+
+  constructor(text: PolicyText) {
+    this.#text = text;
+  }
+
+  get [TEXT](): PolicyText {
+    return this.#text;
+  }
+
+  signedWith(options: Signing): Policy {
+    checkOptions(options, "signing", ["key", "previousKeys", "runId"]);
+    const { key, previousKeys, runId } = options;
+    if (!Array.isArray(previousKeys ?? [])) throw wrongType("signing.previousKeys", "a list", previousKeys);
+    const previous = Array.from(previousKeys ?? [], (old, index) => hex(old, `previousKeys[${index}]`));
+    const signing = [hex(runId ?? "", "runId"), hex(key, "key"), ...previous].join();
+    run(Operation.checkKeys, { source: undefined, signing }, "");
+    return new LoadedPolicy({ source: this.#text.source, signing });
+  }
+
+  /** A copy through JSON would be `{}`, which loads as the default policy and has lost every rule. */
+  toJSON(): unknown {
+    return "[Policy]";
+  }
+}
+
+function hex(value: unknown, field: string): string {
+  const bytes = typeof value === "string" ? new TextEncoder().encode(value) : value;
+  if (!isBytes(bytes)) throw wrongType(`signing.${field}`, "text or a Uint8Array", value);
+  let text = "";
+  for (const byte of bytes) text += (byte < 16 ? "0" : "") + byte.toString(16);
+  return text;
+}
+
+/**
+ * Checks and compiles a policy: an object, or JSON text, which may have comments. With no
+ * argument, it gives the default policy.
+ *
+ * @throws {CurblineError} with every problem in the policy.
+ */
+export function loadPolicy(source?: PolicySource | Policy | string): Policy {
+  if (source === undefined) return new LoadedPolicy(DEFAULT_POLICY);
+  if (heldText(source)) return source as Policy;
+  const text = typeof source === "string" ? source : toJson(source, POLICY_BYTES, rejectLoss);
+  compile(text);
+  return new LoadedPolicy({ source: text, signing: "" });
+}
+
+/** A RegExp turned into text would be a rule that never matches, so a policy must be JSON as it stands. */
+function rejectLoss(what: string, _offset: number, steps: readonly (string | number)[]): void {
+  if (what === TOO_LARGE) return;
+  const path = steps.map((step) => (typeof step === "number" ? `[${step}]` : `.${step}`)).join("");
+  throw new CurblineError({
+    code: "invalid_type",
+    message: `expected plain JSON, found ${what === "a number" ? "NaN or Infinity" : what.replace(/ [\d,]+$/, "")}`,
+    ...(path && { path: path.replace(/^\./, "") }),
+    help: "write a pattern as text, a set as a list, and a limit that is off as `false`",
+  });
+}
+
+function heldText(policy: unknown): PolicyText | undefined {
+  return (policy as { [TEXT]?: PolicyText } | undefined)?.[TEXT];
+}
+
+export function textOf(policy: Policy): PolicyText {
+  const text = heldText(policy);
+  if (!text) throw wrongType("policy", "a loaded policy", policy, "pass what `loadPolicy` returns");
+  return text;
+}

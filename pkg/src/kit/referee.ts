@@ -1,0 +1,195 @@
+// Every runtime needs the same two steps around a tool call, and the same care in each: a store may
+// be down, shadow mode must show nothing, and a result that needed no change must stay as it was.
+// Adapters and `wrap` translate their runtime onto this, and hold no such logic themselves.
+
+import type { AnyGuard, Call, Result, Verdict } from "curbline";
+import { checkOptions, wrongType } from "../wasm/error.js";
+import { reshape } from "./reshape.js";
+
+/** What a verdict is about. */
+export type VerdictSubject = { phase: "decide" | "record"; call: Call } | { phase: "stop"; call?: undefined };
+
+/** What every adapter takes. */
+export interface AdapterOptions {
+  /** Receives every verdict, for logs and metrics. What it throws is logged and changes nothing. */
+  onVerdict?: ((verdict: Verdict, subject: VerdictSubject) => void) | undefined;
+  /** Names the agent, when several share a guard. */
+  agent?: string | undefined;
+  /** The part of the work that the calls belong to. */
+  scope?: Call["scope"] | undefined;
+  /** Adds what only you can read from a tool's return value, such as `exitCode` or `changedFiles`. */
+  describe?: ((output: unknown, call: Call) => Omit<Result, "output" | "error"> | undefined) | undefined;
+  /** `false` where nobody can be asked: an `ask` is then refused. */
+  approvals?: boolean | undefined;
+}
+
+/** The answer before a call. */
+export interface Admission {
+  /** `run` stands for both `allow` and `warn`. */
+  action: "run" | "ask" | "refuse" | "halt";
+  call: Call;
+  /** For the model: the warning of a call that runs (or ""), or why it does not run. */
+  message: string;
+  /** Absent when the guard itself failed, and then `cause` says how. */
+  verdict?: Verdict;
+  cause?: unknown;
+}
+
+/** The answer after a call. */
+export interface Settlement {
+  /** The output and error as the model may see them. */
+  text: string;
+  /** The result's own `output` when it needed no change, else its masked copy, else `text`. */
+  output: unknown;
+  /** Whether `output` is not the result's own. */
+  changed: boolean;
+  /** Warnings and a failure's advice, or "". */
+  advice: string;
+  /** The run must end, and `advice` says why. */
+  halt: boolean;
+  /** The model must see exactly what it would see with no guard. */
+  shadow: boolean;
+  verdict?: Verdict;
+  cause?: unknown;
+}
+
+/** Opens whatever Curbline says to a model, which can then tell it from the tool's words. */
+export const VOICE = "[curbline] ";
+
+/** A result's text with the advice after it. */
+export function withAdvice(text: string, advice: string): string {
+  return text && advice ? `${text}\n\n${advice}` : text || advice;
+}
+
+/** What a model is told about a verdict. */
+export function say(verdict: Verdict): string {
+  return VOICE + (verdict.advice ?? verdict.reason);
+}
+
+/** What a model is told when the guard gave no verdict. */
+export function sayBroken(cause: unknown): string {
+  const reason = cause instanceof Error ? cause.message : String(cause);
+  return `${VOICE}The guard failed, so the run must stop: ${reason}`;
+}
+
+/** `AbortSignal`, named so that these types also compile without those of the DOM or of Node. */
+export type Signal = typeof globalThis extends { AbortSignal: { prototype: infer Instance } } ? Instance : never;
+
+/** The result of a call that threw. A timeout is the tool's failure, not the caller's choice. */
+export function thrown(error: unknown, signal?: Signal): Result {
+  const timedOut = /TimeoutError$/.test((signal?.reason as Error | undefined)?.name ?? "");
+  return {
+    status: signal?.aborted && !timedOut ? "cancelled" : "failed",
+    error: (typeof error === "object" && error ? error : String(error)) as Error | string,
+  };
+}
+
+/** A guard that was not awaited would otherwise halt the first call, far from the mistake. */
+export function checkGuard(guard: AnyGuard): void {
+  if (typeof guard?.decide === "function") return;
+  throw wrongType("guard", "a guard", guard, "pass what `createGuard()` or `await openGuard()` gives");
+}
+
+/** Rejects an option that is neither common nor among `own`. A `policy` given here would guard nothing. */
+export function checkAdapterOptions(options: AdapterOptions, ...own: string[]): void {
+  checkOptions(options, "options", ["onVerdict", "agent", "scope", "describe", "approvals", ...own]);
+}
+
+/** Stands between one runtime and a guard. No method rejects: a guard that fails gives a halt. */
+export class Referee {
+  readonly #guard: AnyGuard;
+  readonly #options: AdapterOptions;
+  #taskOwed = false;
+
+  constructor(guard: AnyGuard, options: AdapterOptions = {}) {
+    checkGuard(guard);
+    this.#guard = guard;
+    this.#options = options;
+  }
+
+  /** Says that the user spoke. If the guard fails, the next `admit` tries again, or halts. */
+  async newTask(): Promise<void> {
+    this.#taskOwed = true;
+    await this.#startTask().catch(() => {});
+  }
+
+  /** Decides on a call. `granted` is a person's answer, when the runtime has asked one. */
+  async admit(bare: Call, granted?: boolean): Promise<Admission> {
+    const call = this.complete(bare);
+    try {
+      if (this.#taskOwed) await this.#startTask();
+      if (granted !== undefined) await this.#answer(call, granted);
+      const { verdict } = await this.#guard.decide(call);
+      this.report(verdict, { phase: "decide", call });
+      if (verdict.effect === "allow") return { action: "run", call, verdict, message: "" };
+      const unanswerable = verdict.effect === "ask" && this.#options.approvals === false;
+      const action = verdict.effect === "warn" ? "run" : unanswerable ? "refuse" : verdict.effect;
+      return { action, call, verdict, message: say(verdict) };
+    } catch (cause) {
+      return { action: "halt", call, cause, message: sayBroken(cause) };
+    }
+  }
+
+  /** Says that a person turned a call down, so that the model cannot have them asked again. */
+  async deny(call: Call): Promise<void> {
+    // The call did not run either way, and a guard that is down halts the next one.
+    await this.#answer(this.complete(call), false).catch(() => {});
+  }
+
+  /** The result of a call that returned `output`, with what the user's `describe` adds. */
+  returned(call: Call, output: unknown): Result {
+    return { ...this.#options.describe?.(output, call), output };
+  }
+
+  /** Records a result. Output that the guard could not check is withheld. */
+  async settle(admission: Admission, result: Result): Promise<Settlement> {
+    const { call } = admission;
+    try {
+      const { verdict, output: text } = await this.#guard.record(call, result);
+      this.report(verdict, { phase: "record", call });
+      const shadow = verdict.wouldBe !== undefined;
+      const halt = verdict.effect === "halt";
+      const output = shadow ? result.output : reshape(result.output, text);
+      const after = !shadow && (verdict.advice || !verdict.allow) ? say(verdict) : "";
+      // The later advice on one cause has also seen the result, so it replaces the earlier.
+      const before = after && admission.verdict?.code === verdict.code ? "" : admission.message;
+      const advice = before && after ? `${before}\n${after}` : before || after;
+      const changed = !Object.is(output, result.output);
+      return { text, output, changed, advice, halt, shadow, verdict };
+    } catch (cause) {
+      const advice = `${sayBroken(cause)}\nThe call did run, but its output is withheld.`;
+      return { text: "", output: "", changed: true, advice, halt: true, shadow: false, cause };
+    }
+  }
+
+  /** Hands a verdict to `onVerdict`. A broken log must not lose the result of a call that ran. */
+  report(verdict: Verdict, subject: VerdictSubject): void {
+    const complain = (error: unknown) => console.error("curbline: `onVerdict` threw", error);
+    try {
+      Promise.resolve(this.#options.onVerdict?.(verdict, subject)).catch(complain);
+    } catch (error) {
+      complain(error);
+    }
+  }
+
+  async #startTask(): Promise<void> {
+    const { agent } = this.#options;
+    await this.#guard.control({ type: "new_task", ...(agent !== undefined && { agent }) });
+    this.#taskOwed = false;
+  }
+
+  /** The call, with the agent and scope of the options. */
+  complete(call: Call): Call {
+    const { agent, scope } = this.#options;
+    return { ...(agent !== undefined && { agent }), ...(scope && { scope }), ...call };
+  }
+
+  async #answer(call: Call, granted: boolean): Promise<void> {
+    try {
+      await this.#guard.control({ type: "approve", call, approvedBy: "user", granted });
+    } catch (error) {
+      // Runtimes also ask for reasons of their own.
+      if ((error as { code?: unknown } | undefined)?.code !== "nothing_to_approve") throw error;
+    }
+  }
+}

@@ -13,6 +13,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 
 use shell::{Run, command};
+use wasm::Effort;
 
 const USAGE: &str = "\
 usage: cargo xtask <task>
@@ -20,6 +21,7 @@ usage: cargo xtask <task>
   demo              build, and replay a sample run
   build             build everything; `npm pack` then gives the package
   wasm              build core.wasm, its glue and the generated types
+  quick             build the package in seconds, unoptimised and without the component
   test [step...]    run every check, or only the steps named
   serve             build, and serve the playground
   bench             build, and measure speed and size";
@@ -41,7 +43,8 @@ fn run(args: &[&str]) -> Result<()> {
     match args {
         ["demo"] => demo(),
         ["build"] => build(),
-        ["wasm"] => wasm::build(),
+        ["wasm"] => wasm::build(Effort::Release),
+        ["quick"] => wasm::build(Effort::Quick).and_then(|()| bundle()),
         ["test", steps @ ..] => test::run(steps),
         ["serve", rest @ ..] => script("www/build.mjs --serve", rest),
         ["bench", rest @ ..] => {
@@ -53,7 +56,7 @@ fn run(args: &[&str]) -> Result<()> {
 }
 
 fn build() -> Result<()> {
-    wasm::build()?;
+    wasm::build(Effort::Release)?;
     component::build()?;
     bundle()
 }
@@ -64,7 +67,7 @@ fn bundle() -> Result<()> {
 
 /// Runs a script that needs the package, though not the component in it.
 fn script(line: &str, args: &[&str]) -> Result<()> {
-    wasm::build()?;
+    wasm::build(Effort::Release)?;
     bundle()?;
     command(&format!("node {line}")).args(args).show()
 }

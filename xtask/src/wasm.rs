@@ -13,10 +13,17 @@ use crate::shell::{self, Run, command};
 pub const GENERATED: &str = "pkg/generated";
 const TARGET: &str = "wasm32-unknown-unknown";
 
-pub fn build() -> Result<()> {
+/// How much time goes into optimising.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effort {
+    Release,
+    Quick,
+}
+
+pub fn build(effort: Effort) -> Result<()> {
     npm::install(".")?;
     fs::create_dir_all(GENERATED)?;
-    let compiled = compile("js")?;
+    let compiled = compile("js", effort)?;
     when_changed(&compiled, "core.wasm", |core| {
         Bindgen::new()
             .input_path(&compiled)
@@ -27,7 +34,10 @@ pub fn build() -> Result<()> {
             .reset_state_function(true)
             .generate(GENERATED)?;
         let bound = Path::new(GENERATED).join("glue_bg.wasm");
-        optimise(&bound, core)?;
+        match effort {
+            Effort::Release => optimise(&bound, core)?,
+            Effort::Quick => drop(fs::copy(&bound, core)?),
+        }
         fs::remove_file(bound.with_extension("wasm.d.ts"))?;
         Ok(fs::remove_file(bound)?)
     })?;
@@ -35,12 +45,13 @@ pub fn build() -> Result<()> {
 }
 
 /// Compiles the crate to wasm with one binding. The next call overwrites the file.
-pub fn compile(feature: &str) -> Result<PathBuf> {
+pub fn compile(feature: &str, effort: Effort) -> Result<PathBuf> {
     add_target()?;
-    command("cargo rustc --lib --crate-type cdylib --profile wasm")
-        .args(["--target", TARGET, "--features", feature])
+    let profile = if effort == Effort::Quick { "wasm-quick" } else { "wasm" };
+    command("cargo rustc --lib --crate-type cdylib")
+        .args(["--profile", profile, "--target", TARGET, "--features", feature])
         .run()?;
-    Ok(shell::target()?.join(TARGET).join("wasm/curbline.wasm"))
+    Ok(shell::target()?.join(TARGET).join(profile).join("curbline.wasm"))
 }
 
 pub fn add_target() -> Result<()> {

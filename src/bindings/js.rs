@@ -18,8 +18,9 @@ use wasm_bindgen::prelude::*;
 
 use self::frame::Frame;
 use self::reply::Mailbox;
-use crate::error::{Error, Problem};
-use crate::{Args, Call, Command, EventFilter, Policy, StopPayload, ToolResult, input, limits};
+use crate::base::error::{Error, Problem};
+use crate::base::limits;
+use crate::{Args, Call, Command, EventFilter, Policy, StopPayload, ToolResult, input};
 
 /// Marks an output that is not JSON.
 const RAW_TEXT: char = '\'';

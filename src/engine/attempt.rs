@@ -2,12 +2,11 @@
 
 use serde_json::Value;
 
-use crate::audit::{Event, name, prose};
+use crate::base::hash::hex;
 use crate::facts::{Facts, Seen};
-use crate::failure::Failure;
-use crate::hash::hex;
-use crate::ladder::fingerprint;
-use crate::verdict::Severity;
+use crate::model::event::{name, prose};
+use crate::model::{Event, Failure, Severity};
+use crate::rules::ladder::fingerprint;
 
 /// Longer lists of files are cut, since the event goes to a store with every call.
 const MAX_FILES: usize = 64;

@@ -2,13 +2,11 @@
 
 use super::Outcome;
 use super::run::{Run, inconsistent};
-use crate::audit::Event;
-use crate::call::Scope;
-use crate::error::Error;
-use crate::finding::Findings;
-use crate::policy::{Mode, Policy};
-use crate::stop::StopPayload;
-use crate::verdict::Effect;
+use crate::base::error::Error;
+use crate::engine::policy::{Mode, Policy};
+use crate::model::{Effect, Event, Scope};
+use crate::rules::finding::Findings;
+use crate::rules::stop::StopPayload;
 
 /// Judges a claim of "done" against the policy and against what the engine has seen.
 ///

@@ -1,13 +1,13 @@
 //! A failure's class, with no state and no policy.
 
 use super::validate;
-use crate::call::Call;
-use crate::error::Error;
+use crate::base::error::Error;
+use crate::engine::policy::Settings;
 use crate::facts::Facts;
-use crate::failure::{self, Failure};
-use crate::output::readable;
-use crate::policy::{FromPreset, Preset, Settings};
-use crate::result::ToolResult;
+use crate::failure;
+use crate::input::{FromPreset, Preset};
+use crate::model::{Call, Failure, ToolResult};
+use crate::rules::output::readable;
 use crate::text::redact;
 
 /// Classifies a result as the default policy would. `None` means that it is no failure. With the

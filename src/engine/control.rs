@@ -4,18 +4,16 @@ use serde_json::Value;
 
 use super::run::Run;
 use super::{Controlled, validate};
-use crate::audit::{Event, name, prose};
-use crate::call::Scope;
-use crate::canonical;
-use crate::command::{Approve, Command, NewTask, Note};
-use crate::error::{Error, Problem};
+use crate::base::error::{Error, Problem};
+use crate::base::hash::hex;
+use crate::base::limits::EVIDENCE_BYTES;
+use crate::engine::policy::Policy;
 use crate::facts::agent_key;
-use crate::gates::{self, Opening};
-use crate::hash::hex;
-use crate::limits::EVIDENCE_BYTES;
-use crate::policy::Policy;
+use crate::input::canonical;
+use crate::model::event::{name, prose};
+use crate::model::{Approve, Command, Effect, Event, NewTask, Note, Scope, Severity};
+use crate::rules::{self, Opening};
 use crate::text::redact_value;
-use crate::verdict::{Effect, Severity};
 
 /// Carries out a command.
 ///
@@ -77,7 +75,7 @@ fn approve(run: &mut Run<'_>, policy: &Policy, answer: &Approve) -> Result<Event
     let facts = run.state.agents.facts(&policy.settings, &answer.call);
     let gate = run.state.approvals.reply(&facts, answer.granted).or_else(|| {
         // The question is not on record when the host did not keep the state of its `decide`.
-        let trace = gates::run(&facts, &run.state).into_verdict(false).trace;
+        let trace = rules::run(&facts, &run.state).into_verdict(false).trace;
         run.state.approvals.ask(&facts, trace.iter().find(|step| step.effect == Effect::Ask)?.gate);
         run.state.approvals.reply(&facts, answer.granted)
     });

@@ -2,13 +2,12 @@
 
 use super::run::{Run, inconsistent};
 use super::{Outcome, validate};
-use crate::call::Call;
-use crate::error::Error;
+use crate::base::error::Error;
+use crate::engine::policy::Policy;
 use crate::facts::Facts;
-use crate::finding::Findings;
-use crate::gates;
-use crate::policy::Policy;
-use crate::verdict::Effect;
+use crate::model::{Call, Effect};
+use crate::rules;
+use crate::rules::finding::Findings;
 
 /// Says whether a call may run. It spends no budget, but it counts refusals, so keep its state.
 ///
@@ -34,7 +33,7 @@ pub fn decide(policy: &Policy, state: Option<&[u8]>, call: &Call) -> Result<Outc
         // Its first refusal took up a turn, and asking again takes no second one.
         (facts.turn, facts.tick) = (facts.turn.saturating_sub(1), facts.tick.saturating_sub(1));
     }
-    let mut findings = gates::run(&facts, &run.state);
+    let mut findings = rules::run(&facts, &run.state);
     let effect = findings.strictest().effect;
     if effect <= Effect::Warn {
         run.changed |= run.state.approvals.admit(&facts) | run.state.breakers.admit(&facts);
@@ -54,7 +53,7 @@ pub fn decide(policy: &Policy, state: Option<&[u8]>, call: &Call) -> Result<Outc
 fn count_refusal(run: &mut Run<'_>, facts: &Facts<'_>, findings: &mut Findings) {
     run.state.profile.note_refusal(facts);
     run.state.contained.note_outcome(facts, false);
-    let (refusal, kind) = (findings.strictest(), gates::refusal_kind(findings.gate()));
+    let (refusal, kind) = (findings.strictest(), rules::refusal_kind(findings.gate()));
     let counts = refusal.effect == Effect::Refuse && facts.settings.loops.is_on();
     let halt = run.state.agents.enter(facts, |agent| {
         if counts { agent.watch.refused(facts, kind, refusal) } else { None }

@@ -1,12 +1,18 @@
 //! The operations: each opens the state, asks the rules, and writes the state back.
 
 mod attempt;
+pub(crate) mod audit;
 mod check_stop;
 mod classify;
 mod control;
 mod decide;
+pub(crate) mod inspection;
+pub(crate) mod policy;
 mod record;
 mod run;
+#[cfg(feature = "schema")]
+pub mod schema;
+pub(crate) mod state;
 mod validate;
 
 use std::borrow::Cow;
@@ -17,8 +23,7 @@ pub use control::control;
 pub use decide::decide;
 pub use record::record;
 
-use crate::audit::Event;
-use crate::verdict::Verdict;
+use crate::model::{Event, Verdict};
 
 /// A verdict, with the state to store and the events to append.
 #[derive(Clone, Debug, PartialEq)]

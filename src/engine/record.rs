@@ -4,21 +4,16 @@ use std::borrow::Cow;
 
 use super::run::{Run, inconsistent};
 use super::{Outcome, Recorded, attempt, validate};
-use crate::audit::Event;
-use crate::call::Call;
-use crate::error::Error;
+use crate::base::error::Error;
+use crate::engine::policy::{Mode, Policy};
 use crate::facts::{Facts, Seen};
-use crate::failure::{self, Failure};
-use crate::finding::{Finding, Findings};
-use crate::gates::Purse;
-use crate::ladder;
-use crate::output::{self, Portion};
-use crate::policy::{Mode, Policy};
-use crate::profile::error_excerpt;
-use crate::result::ToolResult;
-use crate::stop;
+use crate::failure;
+use crate::model::{Call, Effect, Event, Failure, Severity, ToolResult};
+use crate::rules::finding::{Finding, Findings};
+use crate::rules::output::{self, Portion};
+use crate::rules::profile::error_excerpt;
+use crate::rules::{Purse, ladder, stop};
 use crate::text::redact;
-use crate::verdict::{Effect, Severity};
 
 /// Takes in a result: classifies a failure, looks for loops, spends the budgets, and returns the
 /// text for the model. It needs no earlier `decide`, and it never answers `refuse`.

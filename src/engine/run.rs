@@ -1,16 +1,15 @@
 //! A state while one operation has it open, and what all operations do to it alike.
 
 use super::Outcome;
-use crate::audit::{Chain, Event};
-use crate::command::{CircuitScope, ScopeType};
+use crate::base::hash;
+use crate::engine::audit::Chain;
+use crate::engine::policy::{Mode, Policy};
+use crate::engine::state::{Damage, State};
 use crate::facts::Facts;
-use crate::finding::{Finding, Findings};
-use crate::gates::Opening;
-use crate::hash;
-use crate::ladder::{self, Rung};
-use crate::policy::{Mode, Policy};
-use crate::state::{Damage, State};
-use crate::verdict::{AllowedAction, Decision, Effect, Severity};
+use crate::model::{AllowedAction, CircuitScope, Decision, Effect, Event, ScopeType, Severity};
+use crate::rules::Opening;
+use crate::rules::finding::{Finding, Findings};
+use crate::rules::ladder::{self, Rung};
 
 pub(super) struct Run<'a> {
     policy: &'a Policy,

@@ -1,9 +1,8 @@
 //! The checks that types alone cannot make, so that Rust and WIT callers meet them too.
 
-use crate::call::Call;
-use crate::error::{Error, Problem};
-use crate::limits::SAFE_INTEGER;
-use crate::result::ToolResult;
+use crate::base::error::{Error, Problem};
+use crate::base::limits::SAFE_INTEGER;
+use crate::model::{Call, ToolResult};
 
 pub(super) fn time(ms: Option<f64>, path: &str) -> Result<(), Error> {
     if ms.is_none_or(|ms| (0.0..=SAFE_INTEGER as f64).contains(&ms)) {

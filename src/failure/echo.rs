@@ -5,8 +5,8 @@
 
 use std::borrow::Cow;
 
-use crate::canonical;
 use crate::facts::Facts;
+use crate::input::canonical;
 use crate::text::lexicon::listed;
 use crate::text::redact;
 use crate::text::scan::is_letter;

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::cause::Clue;
 use super::{lines, phrases, protocol, wait};
-use crate::canonical;
-use crate::result::{Status, ToolResult};
+use crate::input::canonical;
+use crate::model::{Status, ToolResult};
 use crate::text::lexicon::listed;
 
 /// Values visited in one result.

@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 use super::fields::json_body;
-use crate::result::{Status, ToolResult};
+use crate::model::{Status, ToolResult};
 use crate::text::lexicon::listed;
 
 /// The error by which an MCP server asks the user to visit a URL first.

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use serde_json::{Map, Value};
 
-use crate::result::ToolResult;
+use crate::base::hash;
+use crate::input::canonical;
+use crate::model::ToolResult;
 use crate::text::lexicon::listed;
-use crate::{canonical, hash};
 
 /// Links of a cause chain that are shown.
 const CAUSES: usize = 8;

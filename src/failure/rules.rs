@@ -4,9 +4,8 @@ use serde_json::Value;
 
 use super::fields::Fields;
 use super::{Category, Diagnosis};
-use crate::error::Problem;
-use crate::input::{At, Read, shape};
-use crate::policy::{Examples, FromPreset, Pattern, Preset, glob_matches};
+use crate::base::error::Problem;
+use crate::input::{At, Examples, FromPreset, Pattern, Preset, Read, glob_matches, shape};
 use crate::text;
 
 /// A rule's pattern sees this many bytes at each end of the text.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::lines;
-use crate::limits::SAFE_INTEGER;
+use crate::base::limits::SAFE_INTEGER;
 use crate::text::lexicon::listed;
 use crate::text::scan::{Scan, among, decimal, is_digit, is_letter};
 

@@ -17,7 +17,7 @@ macro_rules! shape {
             schemars(
                 rename_all = "camelCase",
                 deny_unknown_fields,
-                transform = crate::schema::input($name::REQUIRED)
+                transform = crate::input::schema::input($name::REQUIRED)
             )
         )]
         $vis struct $name {

@@ -4,8 +4,14 @@
 //! [`Read`] instead writes over a value that already holds the defaults, so the same code lays a
 //! policy over its preset. `null` always means "not given".
 
+pub(crate) mod canonical;
 mod comments;
+mod glob;
 mod macros;
+mod pattern;
+mod preset;
+#[cfg(feature = "schema")]
+pub(crate) mod schema;
 mod twice;
 mod values;
 
@@ -14,12 +20,15 @@ use std::cell::{Cell, RefCell};
 use serde_json::Value;
 
 pub(crate) use comments::plain_json;
+pub(crate) use glob::glob_matches;
 pub(crate) use macros::{deserialize_by_reading, shape, words};
+pub(crate) use pattern::{Examples, Pattern};
+pub(crate) use preset::{FromPreset, Preset, Section};
 pub(crate) use twice::check_no_key_twice;
 pub(crate) use values::{Limit, Named, read_word};
 
-use crate::error::{Error, Problem};
-use crate::limits::PATTERNS;
+use crate::base::error::{Error, Problem};
+use crate::base::limits::PATTERNS;
 use crate::text::quote;
 
 /// Problems past this many add nothing but length.

@@ -7,7 +7,7 @@ use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
-use crate::error::Problem;
+use crate::base::error::Problem;
 use crate::text::quote;
 
 /// `text` must be valid JSON.

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::{At, Read, suggest};
-use crate::error::Problem;
-use crate::limits::SAFE_INTEGER;
+use super::{At, Read, glob_matches, suggest};
+use crate::base::error::Problem;
+use crate::base::limits::SAFE_INTEGER;
 use crate::text::quote;
 
 impl Read for Value {
@@ -103,6 +103,16 @@ pub(crate) struct Named<T>(pub(crate) Vec<(String, T)>);
 impl<T> Named<T> {
     pub(crate) fn get(&self, name: &str) -> Option<&T> {
         self.0.iter().find(|(known, _)| known == name).map(|(_, item)| item)
+    }
+
+    /// The entries whose name fits `tool`: its own first, then the globs from longest to shortest.
+    pub(crate) fn matching(&self, tool: &str) -> Vec<&T> {
+        let mut found: Vec<(usize, &T)> = Vec::new();
+        for (name, item) in self.0.iter().filter(|(name, _)| glob_matches(name, tool)) {
+            let rank = if name == tool { usize::MAX } else { name.len() };
+            found.insert(found.partition_point(|(other, _)| *other >= rank), (rank, item));
+        }
+        found.into_iter().map(|(_, item)| item).collect()
     }
 }
 

@@ -174,7 +174,8 @@ impl<'a> Script<'a> {
 }
 
 fn as_word(item: &Value) -> Word<'_> {
-    item.as_str().map_or_else(|| Cow::Owned(crate::canonical::to_string(item)), Cow::Borrowed)
+    item.as_str()
+        .map_or_else(|| Cow::Owned(crate::input::canonical::to_string(item)), Cow::Borrowed)
 }
 
 /// Whether this is like `/Applications/My App/bin/tool`, and not like `/bin/rm -rf /`.

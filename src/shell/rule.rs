@@ -5,9 +5,8 @@ use serde_json::Value;
 use super::programs::{subcommand, unversioned};
 use super::shape::{Held, Shape};
 use super::{Invocation, Script, base_name, is_unknown, listed};
-use crate::error::Problem;
-use crate::input::{At, Read, shape};
-use crate::policy::Examples;
+use crate::base::error::Problem;
+use crate::input::{At, Examples, Read, shape};
 use crate::text::quote;
 
 /// How many of the files that a line writes are compared with the files that it runs.

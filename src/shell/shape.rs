@@ -3,7 +3,7 @@
 use super::options::{Arg, Args, Syntax};
 use super::programs::{subcommand_syntax, syntax, unversioned};
 use super::{UNKNOWN, Word, base_name, listed, program};
-use crate::policy::glob_matches;
+use crate::input::glob_matches;
 
 /// The options and operands of one shape, so that a set of them fits in a `u64`.
 pub(super) const MAX_PARTS: usize = 63;

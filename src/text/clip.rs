@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 
 use super::{MASK, redact};
-use crate::limits::OUTPUT_BYTES;
+use crate::base::limits::OUTPUT_BYTES;
 
 /// How far past its end an excerpt looks, so that a secret across the cut is seen as one.
 const LOOKAHEAD: usize = 8 * 1024;

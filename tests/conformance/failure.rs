@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 
 use super::{Line, compare, compare_distinctions};
 use crate::facts::Facts;
-use crate::failure::{Category, Diagnosis, diagnose, result_text};
-use crate::retries::{failure_key, files_hash};
+use crate::failure::{Diagnosis, diagnose, result_text};
+use crate::model::Category;
+use crate::rules::retries::{failure_key, files_hash};
 use crate::text::redact;
 use crate::{Call, Policy, ToolResult};
 

@@ -34,7 +34,7 @@ fn delta_hash() {
         "delta_hash",
         &[],
         |line| &line["expected"],
-        |line| Some(crate::retries::files_hash(&changed_files(&line["input"]["payload"])?)),
+        |line| Some(crate::rules::retries::files_hash(&changed_files(&line["input"]["payload"])?)),
     );
 }
 
@@ -55,7 +55,7 @@ fn strategy_fingerprint() {
                 "targetFiles": input["target_files"], "intendedChange": input["intended_change"],
             });
             let strategy: Strategy = read(strategy, "").ok()?;
-            Some(crate::ladder::strategy_hash(&strategy, input["target_component"].as_str()))
+            Some(crate::rules::ladder::strategy_hash(&strategy, input["target_component"].as_str()))
         },
     );
 }

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::compare;
 use super::session::{Session, walk};
-use crate::ladder::Rung;
-use crate::state::State;
+use crate::engine::state::State;
+use crate::rules::ladder::Rung;
 use crate::{Call, Error, Event, EventFilter, ToolResult, filter_events};
 
 /// The types of event that both sides write, and that the reference writes for the same causes.

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{Line, compare};
-use crate::stop::contract::{Contract, reconcile_ids};
-use crate::stop::trailer::{self, Trailer};
+use crate::rules::stop::contract::{Contract, reconcile_ids};
+use crate::rules::stop::trailer::{self, Trailer};
 use crate::{StopDiagnostic, StopSource};
 
 /// Lists the keys of `ours` on which `theirs` differs.

@@ -5,9 +5,9 @@ use serde_json::Value;
 
 use super::convert::{Convert, records};
 use super::wit::{calls, commands, events};
-use crate::canonical::text_excess;
+use crate::base::limits::OUTPUT_BYTES;
+use crate::input::canonical::text_excess;
 use crate::input::parse;
-use crate::limits::OUTPUT_BYTES;
 use crate::{
     Approve, Args, Call, CircuitScope, CloseCircuit, Command, Error, Event, EventFilter, NewTask,
     Note, OpenCircuit, Progress, RequestReset, Scope, Strategy, ToolResult, Traits,

@@ -11,7 +11,7 @@ use wasm_bindgen::prelude::*;
 
 use super::fault;
 use super::reply::Mailbox;
-use crate::error::Error;
+use crate::base::error::Error;
 
 thread_local! {
     static BUFFER: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };

@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 
 use super::fault;
-use crate::error::Error;
+use crate::base::error::Error;
 use crate::{Policy, Signing};
 
 const SLOTS: usize = 64;

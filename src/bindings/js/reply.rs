@@ -5,7 +5,7 @@ use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 use super::{fault, routine, tape};
-use crate::error::{Error, Problem};
+use crate::base::error::{Error, Problem};
 use crate::{Event, Outcome, Verdict};
 
 #[wasm_bindgen]

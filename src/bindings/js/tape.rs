@@ -19,8 +19,8 @@ use std::fmt::Error;
 
 use serde::ser::{self, Impossible, Serialize};
 
-use crate::hash;
-use crate::sink::{Sink, put};
+use crate::base::hash;
+use crate::base::sink::{Sink, put};
 
 const SLOTS: usize = 1024;
 

@@ -22,7 +22,7 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::scan::{Scan, is_name};
-use crate::limits::DEPTH;
+use crate::base::limits::DEPTH;
 
 /// What stands in a secret's place.
 pub(crate) const MASK: &str = "[curbline:redacted]";
@@ -67,7 +67,7 @@ fn redact_under(name: Option<names::Name>, value: &Value, levels: usize) -> Valu
         }
         (Value::Object(object), Some(levels)) => {
             let mut masked = serde_json::Map::new();
-            for (key, item) in crate::canonical::entries(object) {
+            for (key, item) in crate::input::canonical::entries(object) {
                 let label = object.get("name").and_then(Value::as_str).filter(|_| key == "value");
                 let name = names::classify(label.unwrap_or(key).as_bytes());
                 let item = redact_under(name, item, levels);

@@ -14,7 +14,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::scan::{Scan, is_alnum};
-use crate::hash;
+use crate::base::hash;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Kind {

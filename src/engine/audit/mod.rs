@@ -1,0 +1,48 @@
+//! The audit log.
+//!
+//! The state is bounded, so history lives in events that the host stores. Each event's hash
+//! covers the one before it, and the state keeps the last hash and the count. That is what makes
+//! a log that was cut short detectable: a chain alone cannot show that it should be longer.
+
+mod filter;
+mod verify;
+
+use serde::{Deserialize, Serialize};
+
+pub use filter::{EventFilter, filter_events};
+pub use verify::{LogFault, Verification, verify_events};
+
+use crate::base::hash::{self, Digest};
+use crate::model::Event;
+
+/// Where the log ends.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Chain {
+    pub(crate) count: u64,
+    #[serde(with = "crate::base::digest")]
+    head: Digest,
+}
+
+impl Chain {
+    fn extend(&mut self, write_body: impl FnOnce(&mut Vec<u8>)) {
+        let mut bytes = Vec::with_capacity(512);
+        bytes.extend_from_slice(&self.head);
+        write_body(&mut bytes);
+        self.head = hash::sha256(&bytes);
+        self.count = self.count.saturating_add(1);
+    }
+
+    /// Numbers and hashes the next event.
+    pub(crate) fn seal(&mut self, event: &mut Event) {
+        event.seq = self.count.saturating_add(1);
+        self.extend(|out| event.write_body(out));
+        event.hash = hash::hex(&self.head);
+    }
+
+    /// Hashes an event that belongs to no chain, because the state could not be opened.
+    pub(crate) fn seal_alone(event: &mut Event) {
+        let mut chain = Self::default();
+        chain.extend(|out| event.write_body(out));
+        event.hash = hash::hex(&chain.head);
+    }
+}

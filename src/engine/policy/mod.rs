@@ -1,0 +1,116 @@
+//! Loading a policy.
+//!
+//! Everything that can be wrong with a policy is found here, at load, and reported together.
+
+mod settings;
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+pub(crate) use settings::{Mode, Settings};
+
+use crate::base::error::{Error, Problem};
+use crate::base::limits::POLICY_BYTES;
+use crate::input::{self, FromPreset, Preset, canonical};
+
+/// A checked and compiled policy. Cloning it is cheap.
+///
+/// ```
+/// let policy = curbline::Policy::from_json(r#"{"allowTools": ["bash", "mcp__github__*"]}"#)?;
+/// # Ok::<(), curbline::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Policy {
+    pub(crate) settings: Arc<Settings>,
+    pub(crate) signing: Option<Arc<Signing>>,
+}
+
+impl Default for Policy {
+    /// The `default` preset.
+    fn default() -> Self {
+        Self { settings: Arc::new(Settings::from_preset(Preset::Default)), signing: None }
+    }
+}
+
+impl Policy {
+    /// Loads a policy from JSON text, which may have a byte order mark, comments and trailing commas.
+    ///
+    /// # Errors
+    /// `invalid_json`, `too_large`, or every problem that [`Self::from_value`] finds.
+    pub fn from_json(text: &str) -> Result<Self, Error> {
+        if text.len() > POLICY_BYTES {
+            return Err(too_large(canonical::Excess::Size {
+                bytes: text.len(),
+                limit: POLICY_BYTES,
+            }));
+        }
+        let text = input::plain_json(text);
+        let value = input::parse(&text, "policy")?;
+        input::check_no_key_twice(&text)?;
+        Self::from_value(value)
+    }
+
+    /// Loads a policy from a JSON object.
+    ///
+    /// # Errors
+    /// Every unknown key, wrong value, bad pattern and failed example, each with its path.
+    pub fn from_value(mut value: Value) -> Result<Self, Error> {
+        if let Some(excess) = canonical::value_excess(&value, POLICY_BYTES) {
+            canonical::discard(value);
+            return Err(too_large(excess));
+        }
+        // Editors find the JSON Schema by this key.
+        value.as_object_mut().map(|keys| keys.remove("$schema"));
+        // A bad preset is reported below, with the other problems.
+        let preset = value.get("preset").and_then(|name| input::read(name.clone(), "").ok());
+        let mut settings = Settings::from_preset(preset.unwrap_or_default());
+        input::read_over(&mut settings, value, "")?;
+        Ok(Self { settings: Arc::new(settings), signing: None })
+    }
+
+    /// The same policy, signing the states that it writes and accepting only signed ones.
+    ///
+    /// # Errors
+    /// `invalid_key` when a key is empty.
+    pub fn signed_with(&self, signing: Signing) -> Result<Self, Error> {
+        if signing.keys().any(<[u8]>::is_empty) {
+            let problem = Problem::new("invalid_key", "a signing key is empty");
+            return Err(problem.at("key").help("use at least 32 random bytes").into());
+        }
+        Ok(Self { settings: Arc::clone(&self.settings), signing: Some(Arc::new(signing)) })
+    }
+}
+
+fn too_large(excess: canonical::Excess) -> Error {
+    Problem::new("too_large", format!("the policy is {excess}")).into()
+}
+
+/// The keys with which states are signed (HMAC-SHA-256).
+#[derive(Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Signing {
+    /// Signs new states.
+    pub key: Vec<u8>,
+    /// Still accepted, so that a key can be replaced while runs are under way.
+    pub previous_keys: Vec<Vec<u8>>,
+    /// Covered by the signature, so that one run's state does not pass as another's.
+    pub run_id: String,
+}
+
+impl Signing {
+    /// One key, for one run.
+    pub fn new(key: impl Into<Vec<u8>>, run_id: impl Into<String>) -> Self {
+        Self { key: key.into(), previous_keys: Vec::new(), run_id: run_id.into() }
+    }
+
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &[u8]> {
+        std::iter::once(&self.key).chain(&self.previous_keys).map(Vec::as_slice)
+    }
+}
+
+impl std::fmt::Debug for Signing {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Signing").field("run_id", &self.run_id).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,59 @@
+//! Which attempts have been counted already.
+//!
+//! Hosts deliver at least once: a hook fires twice, a queue redelivers, a run resumes. Calls with
+//! an id are remembered here so that the second delivery counts for nothing.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::{Window, hash, packed};
+use crate::facts::Facts;
+use crate::model::Effect;
+
+packed! {
+    /// What a second delivery of a result needs in order to get the same answer.
+    pub(crate) struct Delivery {
+        attempt: u64,
+        pub(crate) strike: u32,
+        pub(crate) tokens: u32,
+    }
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Deliveries {
+    recorded: Window<Delivery, 128>,
+    objected: Window<u64, 32>,
+}
+
+impl Deliveries {
+    pub(crate) fn recorded(&self, facts: &Facts<'_>) -> Option<Delivery> {
+        let attempt = facts.attempt()?;
+        self.recorded.iter().find(|delivery| delivery.attempt == attempt)
+    }
+
+    pub(crate) fn note_result(&mut self, facts: &Facts<'_>, tokens: u64) {
+        if let Some(attempt) = facts.attempt() {
+            let tokens = tokens.try_into().unwrap_or(u32::MAX);
+            self.recorded.push(Delivery { attempt, strike: facts.strike, tokens });
+        }
+    }
+
+    pub(crate) fn was_refused(&self, facts: &Facts<'_>) -> bool {
+        objection(facts, Effect::Refuse)
+            .is_some_and(|key| self.objected.iter().any(|known| known == key))
+    }
+
+    /// Notes that `decide` objected to a call, and says whether that is news.
+    pub(crate) fn note_objection(&mut self, facts: &Facts<'_>, effect: Effect) -> bool {
+        let Some(key) = objection(facts, effect) else { return true };
+        let is_new = !self.objected.iter().any(|known| known == key);
+        if is_new {
+            self.objected.push(key);
+        }
+        is_new
+    }
+}
+
+/// A refusal that has since become a halt is still the same refusal.
+fn objection(facts: &Facts<'_>, effect: Effect) -> Option<u64> {
+    facts.attempt().map(|attempt| hash::mix(attempt, effect.min(Effect::Refuse).as_str()))
+}

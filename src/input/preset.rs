@@ -1,0 +1,52 @@
+//! The values that a policy's keys have before the policy is read.
+
+use std::ops::Deref;
+
+use serde_json::Value;
+
+use super::{At, Read, words};
+
+words! {
+    /// The settings that a policy starts from.
+    pub(crate) enum Preset {
+        /// Loops, classification, retries, redaction and an output cap, tuned on real runs.
+        Default = "default",
+        /// Every rule, at tight limits.
+        Strict = "strict",
+        /// No rule.
+        None = "none",
+    }
+}
+
+/// Settings that each preset gives values to.
+pub(crate) trait FromPreset {
+    fn from_preset(preset: Preset) -> Self;
+}
+
+/// A group of rules. An object overrides single keys, and `false` switches them all off.
+#[derive(Clone, Debug)]
+pub(crate) struct Section<T>(T);
+
+impl<T: FromPreset> FromPreset for Section<T> {
+    fn from_preset(preset: Preset) -> Self {
+        Self(T::from_preset(preset))
+    }
+}
+
+impl<T> Deref for Section<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T: Read + FromPreset> Read for Section<T> {
+    fn read(&mut self, value: Value, at: &At<'_>) {
+        match value {
+            Value::Bool(false) => self.0 = T::from_preset(Preset::None),
+            Value::Object(_) => self.0.read(value, at),
+            other => at.wrong_type("an object or `false`", &other),
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! The shape of what `inspect` reports.
+
+use serde::Serialize;
+
+use crate::model::{Category, ScopeType, Severity, ToolKind, ToolOrigin};
+
+/// A state, laid open.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Inspection {
+    /// Grows by one whenever the state changes. 0 before the run has a state.
+    pub revision: u64,
+    /// The blob's format version.
+    pub format_version: u32,
+    /// The blob's size.
+    pub state_bytes: u32,
+    /// The results recorded.
+    pub calls: u64,
+    /// The calls refused or halted.
+    pub refusals: u64,
+    /// The events in the log.
+    pub events: u64,
+    /// The gates that the policy has on, in the order of the chain. One with nothing to check
+    /// (`circuit` while none is open) stays out of a trace.
+    pub gates: Vec<&'static str>,
+    /// What is spent, and what is left.
+    pub budgets: Budgets,
+    /// The open circuits, by priority.
+    pub circuits: Vec<Circuit>,
+    /// The open breakers.
+    pub breakers: Vec<Breaker>,
+    /// The agents that a loop has halted.
+    pub halts: Vec<Halt>,
+    /// A profile of each tool, by name.
+    pub tools: Vec<ToolProfile>,
+    /// The latest distinct errors, oldest first.
+    pub recent_errors: Vec<RecentError>,
+}
+
+/// The run's budgets.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Budgets {
+    /// Tokens of output shown to the model.
+    pub tokens: Spend,
+    /// Retries that no success has paid back.
+    pub retries: Spend,
+}
+
+/// One budget.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Spend {
+    /// What is spent.
+    pub used: u64,
+    /// Absent when there is no limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limit: Option<u64>,
+}
+
+impl Spend {
+    pub(crate) fn new(used: u64, limit: Option<u64>) -> Self {
+        Self { used: crate::base::limits::safe(used), limit }
+    }
+}
+
+/// An open circuit.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Circuit {
+    /// The level.
+    pub r#type: ScopeType,
+    /// What it covers.
+    pub id: String,
+    /// The one mission that it is confined to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mission: Option<String>,
+    /// The highest severity with which it was triggered.
+    pub severity: Severity,
+    /// The latest trigger.
+    pub trigger: String,
+    /// The cause, in words.
+    pub reason: String,
+    /// Someone has asked for it to be closed.
+    pub reset_requested: bool,
+    /// Only the human gate can close it.
+    pub needs_human_gate: bool,
+}
+
+/// An open breaker.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Breaker {
+    /// The tool, server or host that it guards.
+    pub name: String,
+    /// It counts transport failures alone. Otherwise it counts all failures of a tool.
+    pub transport: bool,
+    /// The turns in a row that failed.
+    pub failures: u32,
+}
+
+/// An agent that a loop has halted.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Halt {
+    /// Absent for calls that name no agent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    /// The code of the verdict that halted it.
+    pub code: String,
+}
+
+/// How one tool has fared.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ToolProfile {
+    /// The tool's name.
+    pub tool: String,
+    /// As the latest call that gave one had it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<ToolKind>,
+    /// As the latest call that gave one had it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<ToolOrigin>,
+    /// Results that were no failure.
+    pub completed: u64,
+    /// Results that were failures.
+    pub failed: u64,
+    /// Calls that the caller gave up on.
+    pub cancelled: u64,
+    /// Calls that the runtime never started.
+    pub rejected: u64,
+    /// Calls that Curbline refused.
+    pub refused: u64,
+    /// Tokens of output shown to the model, and the tool's own budget.
+    pub tokens: Spend,
+    /// The results that gave a duration.
+    pub timed_calls: u64,
+    /// The sum of their durations.
+    pub total_duration_ms: u64,
+    /// The longest of them.
+    pub max_duration_ms: u64,
+    /// Its share of the run's recent errors.
+    pub recent_errors: Vec<RecentError>,
+}
+
+/// A redacted excerpt of an error.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct RecentError {
+    /// The tool that failed.
+    pub tool: String,
+    /// What can be done about it.
+    pub category: Category,
+    /// A stable name for the cause.
+    pub reason: String,
+    /// A few words of the error.
+    pub excerpt: String,
+    /// How often this error has come.
+    pub count: u32,
+}

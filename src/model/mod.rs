@@ -1,0 +1,21 @@
+//! The public data: what a host passes in, and what it gets back.
+
+mod args;
+mod call;
+mod command;
+pub(crate) mod event;
+mod failure;
+mod inspection;
+mod result;
+mod stop;
+mod verdict;
+
+pub use args::*;
+pub use call::*;
+pub use command::*;
+pub use event::Event;
+pub use failure::*;
+pub use inspection::*;
+pub use result::*;
+pub use stop::*;
+pub use verdict::*;

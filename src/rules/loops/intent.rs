@@ -1,0 +1,64 @@
+//! What a call says of its own purpose.
+//!
+//! Pressing a key five times and sending a message five times get equally bare receipts. Only the
+//! call can tell them apart. It is read only when its result is no news.
+
+use serde_json::Value;
+
+use super::wording::name_parts;
+use crate::facts::Facts;
+use crate::input::canonical;
+use crate::text::head;
+use crate::text::lexicon::listed;
+
+/// Whether the call moves one step in a direction, so that it takes several to get anywhere.
+pub(super) fn moves(facts: &Facts<'_>) -> bool {
+    tool_parts(facts).any(|part| listed!(part.as_bytes(), "scroll swipe undo redo"))
+        || values(facts).any(|value| {
+            listed!(
+                value.as_bytes(),
+                "scroll swipe undo redo next prev previous up down back forward tab shift-tab \
+                backspace arrow-up arrow-down arrow-left arrow-right page-up page-down"
+            )
+        })
+}
+
+/// Whether the call works a control, which may count its presses without showing it.
+pub(super) fn presses(facts: &Facts<'_>) -> bool {
+    let mut parts = tool_parts(facts).chain(values(facts).flat_map(name_parts));
+    parts.any(|part| listed!(part.as_bytes(), "press keypress key click tap step next"))
+}
+
+/// Whether the tool is named for sending or changing something.
+pub(super) fn sends(facts: &Facts<'_>) -> bool {
+    tool_parts(facts).any(|part| listed!(part.as_bytes(), "send post set update create write edit"))
+}
+
+/// Whether the tool is named for asking how work is going.
+pub(super) fn asks_for_status(facts: &Facts<'_>) -> bool {
+    let asks = |part: &str| listed!(part.as_bytes(), "status poll wait progress health");
+    tool_parts(facts).any(asks) && !sends(facts)
+}
+
+/// Whether the call does nothing but let time pass, or is a shell line that sleeps.
+pub(super) fn sleeps(facts: &Facts<'_>) -> bool {
+    if let Some(script) = facts.script() {
+        return script.commands().iter().any(|command| command.program() == "sleep");
+    }
+    let mut names = tool_parts(facts).last().into_iter().chain(values(facts));
+    names.any(|name| listed!(name.as_bytes(), "sleep wait"))
+}
+
+fn tool_parts<'a>(facts: &Facts<'a>) -> impl Iterator<Item = &'a str> {
+    name_parts(head(&facts.call.tool, 128))
+}
+
+/// The arguments that are one short name, less those that the call only sends or looks for.
+fn values<'a>(facts: &Facts<'a>) -> impl Iterator<Item = &'a str> {
+    let args = facts.call.args.value().as_object().into_iter().flat_map(canonical::entries);
+    let said = args
+        .take(16)
+        .filter(|(name, _)| !listed!(name.as_bytes(), "text message body content query q path"));
+    said.filter_map(|(_, value)| Value::as_str(value))
+        .filter(|value| value.len() <= 16 && !value.contains([' ', '.', '/']))
+}

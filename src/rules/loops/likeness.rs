@@ -1,0 +1,90 @@
+//! How alike two different calls are.
+//!
+//! A call's identity says only "same or not". The rules also need to tell the next item of a list
+//! from a rewording, and a rewording from another approach, and they have only hashes to do it by.
+
+use serde_json::Value;
+
+use crate::base::hash::{mix, quick};
+use crate::facts::Facts;
+use crate::input::canonical;
+use crate::text::head;
+
+/// Only the two ends of a long argument are read.
+const END_BYTES: usize = 96;
+
+pub(super) fn tool(facts: &Facts<'_>) -> u16 {
+    quick(&facts.call.tool) as u16
+}
+
+/// Equal for calls that go at a problem in the same way: one tool, the same argument names, and
+/// the same program or first word in a shell line.
+pub(super) fn approach(facts: &Facts<'_>) -> u16 {
+    let mut hash = quick(&facts.call.tool);
+    if let Some(script) = facts.script() {
+        let mut programs = script.commands().iter().map(|command| command.program());
+        hash = mix(hash, programs.find(|program| *program != "cd").unwrap_or(""));
+    } else if let Value::Object(args) = facts.call.args.value() {
+        hash = canonical::entries(args).fold(hash, |hash, (name, _)| mix(hash, name));
+    }
+    hash as u16
+}
+
+/// Equal for calls that differ only in which item they name: ids, numbers, paths, short names.
+pub(super) fn outline(facts: &Facts<'_>) -> u16 {
+    let hash = outline_of(facts.call.args.value(), quick(&facts.call.tool) as u32);
+    (hash ^ (hash >> 16)) as u16
+}
+
+/// Whether a short `text` quotes an id from the call's arguments. The normaliser takes such an id
+/// for a volatile one, so errors about different items would look the same.
+pub(super) fn names_its_id(facts: &Facts<'_>, text: &str) -> bool {
+    let Value::Object(args) = facts.call.args.value() else { return false };
+    let ids = || {
+        let tokens =
+            head(text, 400).split(|it: char| !it.is_ascii_alphanumeric() && !"-_".contains(it));
+        tokens.filter(|token| token.bytes().any(|byte| byte.is_ascii_digit()))
+    };
+    canonical::entries(args).take(16).any(|(_, value)| {
+        ids().any(|id| value == id || value.as_u64().is_some_and(|number| id.parse() == Ok(number)))
+    })
+}
+
+/// The depth of arguments is capped on the way in.
+fn outline_of(value: &Value, hash: u32) -> u32 {
+    match value {
+        Value::String(text) => outline_of_text(text.as_bytes(), hash),
+        Value::Array(items) => items.iter().fold(hash, |hash, item| outline_of(item, hash)),
+        Value::Object(fields) => canonical::entries(fields)
+            .fold(hash, |hash, (name, item)| outline_of(item, absorb(hash, name.as_bytes()))),
+        Value::Null | Value::Bool(_) | Value::Number(_) => hash,
+    }
+}
+
+fn outline_of_text(text: &[u8], hash: u32) -> u32 {
+    let (head, rest) = text.split_at_checked(END_BYTES).unwrap_or((text, &[]));
+    if !rest.is_empty() && head.contains(&b' ') {
+        let tail = rest.get(rest.len().saturating_sub(END_BYTES)..).unwrap_or(rest);
+        return [head, tail].into_iter().fold(hash, absorb_words);
+    }
+    let is_name = words(head).nth(2).is_none() && !head.contains(&b'\n');
+    if is_name && !words(head).any(is_flag) { hash } else { absorb_words(hash, head) }
+}
+
+fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(u8::is_ascii_whitespace)
+}
+
+fn is_flag(word: &[u8]) -> bool {
+    word.starts_with(b"-")
+}
+
+fn absorb_words(hash: u32, text: &[u8]) -> u32 {
+    let names_item = |word: &[u8]| word.iter().any(|byte| matches!(byte, b'.'..=b'9'));
+    words(text).filter(|word| is_flag(word) || !names_item(word)).fold(hash, absorb)
+}
+
+/// FNV-1a, which beats a block hash on words of a few bytes.
+fn absorb(hash: u32, word: &[u8]) -> u32 {
+    word.iter().fold(hash, |hash, byte| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193))
+}

@@ -1,0 +1,126 @@
+//! What the developer and the model are told about a loop.
+//!
+//! "You are looping" alone makes a model reword the same call. So the advice names what was
+//! repeated, and a next step that would bring news.
+
+use super::rules::{Kind, Tally, turns};
+use super::watch::Refused;
+use crate::facts::Facts;
+use crate::model::{Effect, LoopReport};
+use crate::rules::finding::Finding;
+use crate::text::quote;
+
+pub(super) const IN_TURN: &str = "repeated_in_turn";
+
+const HALTED: &str = "The run is halted. Tell the user what you tried and what is in the way.";
+
+/// The code, what happened (`#` is the count and `@` the tool), and what to do instead.
+fn words(kind: Kind) -> (&'static str, &'static str, &'static str) {
+    const BREAK_OUT: &str = "Another lap will end the same way. Use the results that you have, \
+        or take a step that is not part of this round.";
+    match kind {
+        Kind::Cycle { period: 2 } => (
+            "oscillation_abab",
+            "@ has alternated with one other step # times, with the same results each time",
+            BREAK_OUT,
+        ),
+        Kind::Cycle { .. } => (
+            "repeated_cycle",
+            "@ is part of a round of steps that has run # times, with the same results each time",
+            BREAK_OUT,
+        ),
+        Kind::SameResult => (
+            "repeated_call",
+            "the same call to @ got the same result # times, with nothing new in between",
+            "Use the result that you have and go on to the next step. If the call sends or \
+            changes something, that has already happened. If you are waiting, pause for longer.",
+        ),
+        Kind::SameFailure => (
+            "repeated_call",
+            "the same call to @ failed in the same way # times, with nothing new in between",
+            "Read the error, then correct the call or remove the cause before you try again.",
+        ),
+        Kind::SameError => (
+            "repeated_error",
+            "@ gave the same error in # turns, although the arguments changed",
+            "What you are varying is not the cause. Check what the error names with a different \
+            kind of call, or tell the user what is in the way.",
+        ),
+        Kind::UnchangedOutcome => (
+            "unchanged_outcome",
+            "the same call to @ reported the same failure # times, whatever you did in between",
+            "Your changes are not reaching the cause. Before you run it again, find out something \
+            new: read the code that fails, or check that your changes are the ones being run.",
+        ),
+        Kind::InTurn => (
+            IN_TURN,
+            "# calls of this turn, @ among them, only repeated its earlier calls and results",
+            "Make each call once, and read its result before you go on.",
+        ),
+        Kind::Stall => (
+            "nothing_new",
+            "recent calls, @ among them, keep returning results that you have already seen",
+            "Sum up what you know, then look somewhere that you have not looked, or tell the user \
+            what is in the way.",
+        ),
+        Kind::Polling => (
+            "poll_budget_spent",
+            "@ has been polled # times with no new answer",
+            "Find out whether the work is stuck, or tell the user that it has not finished.",
+        ),
+        Kind::Misses => (
+            "repeated_miss",
+            "@ found nothing to act on for # ids in a row",
+            "List or search for the ids that exist instead of trying more.",
+        ),
+    }
+}
+
+pub(super) fn about_loop(facts: &Facts<'_>, tally: &Tally, effect: Effect) -> Finding {
+    let (code, happened, instead) = words(tally.kind);
+    let happened = happened.replace('#', &tally.count.to_string());
+    let happened = happened.replace('@', &quote(&facts.call.tool));
+    let (opening, instead) = match effect {
+        Effect::Halt => ("You are in a loop", HALTED),
+        Effect::Refuse => ("This call was not run", instead),
+        Effect::Allow | Effect::Warn | Effect::Ask => ("You may be in a loop", instead),
+    };
+    let advice = format!("{opening}: {happened}. {instead}");
+    Finding { r#loop: Some(report(facts, tally)), ..Finding::new(effect, code, happened) }
+        .advice(advice)
+}
+
+fn report(facts: &Facts<'_>, tally: &Tally) -> LoopReport {
+    let all = turns(&tally.steps);
+    let mut earlier: Vec<u64> = Vec::with_capacity(all.len());
+    for low in &all {
+        // A step keeps the low half of its turn, and the turn lies near the current one.
+        let ahead = low.wrapping_sub(facts.turn as u32) as i32;
+        let turn = facts.turn.wrapping_add_signed(ahead.into());
+        if ahead != 0 {
+            earlier.insert(earlier.partition_point(|other| *other < turn), turn);
+        }
+    }
+    let adjacent = all.windows(2).all(|pair| matches!(pair, [a, b] if b.wrapping_sub(*a) == 1));
+    let (period, repeats) = match tally.kind {
+        Kind::Cycle { period } => (period, tally.count),
+        Kind::Stall => (0, all.len() as u32),
+        Kind::SameResult
+        | Kind::SameFailure
+        | Kind::SameError
+        | Kind::UnchangedOutcome
+        | Kind::InTurn
+        | Kind::Polling
+        | Kind::Misses => (adjacent.into(), tally.count),
+    };
+    LoopReport { period, repeats, turns: earlier }
+}
+
+/// The halt after `earlier` refused turns. A loop keeps its code all the way up.
+pub(super) fn about_refusals(by: Refused, refusal: &Finding, earlier: u32) -> Finding {
+    let code = if by == Refused::ByLoop { refusal.code } else { "refusals_ignored" };
+    let reason = format!("still trying after {earlier} refusals: {}", refusal.reason);
+    let advice = format!("You are {reason}. {HALTED}");
+    Finding { r#loop: refusal.r#loop.clone(), ..Finding::new(Effect::Halt, code, reason) }
+        .advice(advice)
+}

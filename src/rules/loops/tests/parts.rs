@@ -1,0 +1,64 @@
+use crate::rules::loops::wording::{reports_failures, says_missing, says_pending};
+use crate::{detect_abab, detect_cycle};
+
+fn cycle(letters: &str) -> Option<(u32, u32)> {
+    let entries: Vec<String> = letters.chars().map(|it| it.to_string().replace('_', "")).collect();
+    detect_cycle(&entries).map(|cycle| (cycle.period, cycle.repeats))
+}
+
+#[test]
+fn cycles() {
+    assert_eq!(cycle(""), None);
+    assert_eq!(cycle("aba"), None);
+    assert_eq!(cycle("aaaa"), Some((1, 4)));
+    assert_eq!(cycle("xababa"), Some((2, 2)));
+    assert_eq!(cycle("abbabb"), Some((3, 2)));
+    assert_eq!(cycle("ababc"), None);
+    assert_eq!(cycle("a_a_"), None);
+    assert_eq!(cycle(&"abcdefgh".repeat(3)), Some((8, 3)));
+    assert_eq!(cycle(&"abcdefghi".repeat(3)), None);
+    assert!(!detect_abab(&["", "b", "", "b"]));
+}
+
+#[test]
+fn failed_checks_in_words() {
+    for text in [
+        "1 failed, 0 passed",
+        "Tests run: 9, Failures: 2",
+        "FAILED a.py",
+        "3 tests failed",
+        "== 2 failed in 0.3s ==",
+        "2 failing (4ms)",
+        "built\nERROR: no title",
+    ] {
+        assert!(reports_failures(text), "{text}");
+    }
+    for text in [
+        "9 passed; 0 failed",
+        "Run: 9, Failures: 0",
+        "failed login: ok",
+        "counts 2 failed logins",
+        "  ✓ retries when 2 fail\n12 passed",
+        "ERROR x\n9 passed",
+        r#"{"failed":0}"#,
+    ] {
+        assert!(!reports_failures(text), "{text}");
+    }
+}
+
+#[test]
+fn missing_items_in_words() {
+    for text in ["Not Found", "user doesn't exist", "No such key", r#"{"code":"NOT_FOUND"}"#] {
+        assert!(says_missing(text), "{text}");
+    }
+    for text in ["found 3 problems", "x: command not found", "old_string not found", "denied"] {
+        assert!(!says_missing(text), "{text}");
+    }
+}
+
+#[test]
+fn pending_work_in_words() {
+    assert!(says_pending(r#"{"state":"IN_PROGRESS"}"#));
+    assert!(!says_pending("done"));
+    assert!(!says_pending(&"a story about running ".repeat(40)));
+}

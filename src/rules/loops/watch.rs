@@ -1,0 +1,248 @@
+//! One agent's recent steps, and the climb from a warning to a refusal to a halt.
+//!
+//! A host may obey a refusal, and then the call is never recorded, or run the call anyway, or never
+//! ask at all. The climb has to end in a halt in all three cases, and count each turn once.
+
+use serde::{Deserialize, Serialize};
+
+use super::rules::{self, Kind, Tally, View};
+use super::step::{BAD, FRESH, LOOK, MISS, NEWS, PENDING, REPEAT, REWORDED, Step, WAIT, WORK};
+use super::window::{Steps, latest, remember};
+use super::{intent, message};
+use crate::facts::{Facts, Seen};
+use crate::input::Limit;
+use crate::model::{Effect, ProgressMade};
+use crate::rules::finding::Finding;
+
+/// Which kind of gate refused a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Refused {
+    /// [`Watch::before`] did.
+    ByLoop,
+    /// A rule that waiting will not lift: the allow-list, a budget, a circuit.
+    ByRule,
+    /// A breaker that is cooling down, so trying again later is right.
+    ForNow,
+}
+
+/// Refused turns of one kind.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+struct Strikes {
+    count: u32,
+    turn: u32,
+}
+
+impl Strikes {
+    /// Counts `turn` unless it has been counted, or a later one just has.
+    fn add(&mut self, turn: u32, again: bool) -> u32 {
+        if self.count == 0 || self.turn != turn || again {
+            *self = Self { count: self.count.saturating_add(1), turn };
+        }
+        self.count
+    }
+}
+
+/// The last refused call, until a result arrives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Refusal {
+    call: u32,
+    turn: u32,
+    /// How often in a row it has been refused again in that turn.
+    echoes: u32,
+}
+
+/// One agent's loop windows. The engine keeps one for each agent, resets it to the default on
+/// `new_task`, and keeps the halt itself once a finding has the effect `halt`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Watch {
+    steps: Steps,
+    /// When the agent was last heard from.
+    active_ms: Option<u64>,
+    /// When the last fresh step ended.
+    fresh_ms: Option<u64>,
+    polls: Strikes,
+    misses: Strikes,
+    looped: Strikes,
+    blocked: Strikes,
+    deferred: Strikes,
+    refusal: Option<Refusal>,
+    /// A warning has been given, and no step since has been fresh.
+    warned: bool,
+    /// See [`View::reprieved`].
+    reprieved: bool,
+}
+
+impl Watch {
+    /// The loop gate of `decide`: `warn` or `refuse`, or `None` to pass. Changes nothing.
+    pub(crate) fn before(&self, facts: &Facts<'_>) -> Option<Finding> {
+        let tally = self.objection(facts)?;
+        let effect = if tally.refuses() { Effect::Refuse } else { Effect::Warn };
+        Some(message::about_loop(facts, &tally, effect))
+    }
+
+    fn objection(&self, facts: &Facts<'_>) -> Option<Tally> {
+        // Most calls are healthy, and leave here before anything is parsed. After a fresh step,
+        // only an unchanged outcome can object.
+        let (last, call) = (self.steps.iter().next_back()?, || Step::planned(facts));
+        let suspect = |step: Step| {
+            if last.is(NEWS | WORK) {
+                step.is(BAD) && step.outcomes > 1 && step.call == call().call
+            } else {
+                step.is(REPEAT | REWORDED | MISS | WAIT)
+            }
+        };
+        if !self.steps.iter().any(suspect) {
+            return None;
+        }
+        let call = call().described(facts);
+        let view = self.view(facts, call, Some(call.turn));
+        let last =
+            latest(&self.steps, |step| step.call == call.call).map_or(call, |(step, _)| step);
+        if self.waited(facts, last, 0, 0) { rules::polling(&view) } else { view.worst() }
+    }
+
+    /// Counts a refusal by any gate. A `halt` finding when refusals have been ignored too long.
+    /// The engine has already dropped duplicates of one id.
+    pub(crate) fn refused(
+        &mut self,
+        facts: &Facts<'_>,
+        by: Refused,
+        refusal: &Finding,
+    ) -> Option<Finding> {
+        let settings = &facts.settings.loops;
+        let Step { call, turn, .. } = Step::planned(facts);
+        let same = self.refusal.filter(|last| (last.call, last.turn) == (call, turn));
+        let echoes = same.map_or(0, |last| last.echoes.saturating_add(1));
+        // An agent that tries something else is looking for a way that is allowed.
+        if self.refusal.is_none_or(|last| last.call != call) {
+            self.blocked = Strikes::default();
+        }
+        self.refusal = Some(Refusal { call, turn, echoes });
+        self.active_ms = facts.now_ms();
+        let endless =
+            settings.repeats_in_turn.reached_by(echoes) || refusal.code == message::IN_TURN;
+        self.warned |= by == Refused::ByLoop;
+        let over = |strikes: &mut Strikes, limit: Limit| {
+            Some(strikes.add(turn, endless).saturating_sub(1)).filter(|it| limit.reached_by(*it))
+        };
+        let earlier = match by {
+            Refused::ByLoop => over(&mut self.looped, settings.halt_after),
+            Refused::ByRule => over(&mut self.blocked, settings.halt_after_blocked)
+                .or(over(&mut self.deferred, settings.halt_after_deferred)),
+            Refused::ForNow => over(&mut self.deferred, settings.halt_after_deferred),
+        };
+        earlier.map(|earlier| message::about_refusals(by, refusal, earlier))
+    }
+
+    /// Takes in a result for `record`: `warn` (or `halt`), never `refuse`; `None` when healthy.
+    /// Not called for a result that was cancelled, rejected or wants input, nor for the
+    /// transient failures that are left to the transport breaker.
+    pub(crate) fn after(&mut self, facts: &Facts<'_>, seen: &Seen<'_>) -> Option<Finding> {
+        if seen.result.made() == ProgressMade::Yes {
+            *self = Self::default();
+            return None;
+        }
+        let took = seen.result.duration_ms.map_or(0, |ms| ms as u64);
+        // A slow call that works is a wait. A slow call that fails is only slow.
+        let (at_least, less) = if seen.succeeded() { (took, 0) } else { (0, took) };
+        let waited = |step| self.waited(facts, step, at_least, less);
+        let step = Step::judge(&self.steps, facts, seen, &waited);
+
+        let stale = !step.is(NEWS | WORK);
+        let counted = self.refusal.is_some_and(|refusal| refusal.call == step.call);
+        let defied = (stale && self.warned && !counted)
+            .then(|| self.objection(facts))
+            .flatten()
+            .filter(|tally| tally.refuses() || tally.overruns());
+        self.take_in(step, facts.now_ms());
+        if !stale {
+            return None;
+        }
+
+        let view = self.view(facts, step, None);
+        let tally = if step.is(WAIT) { rules::polling(&view) } else { view.worst() };
+        let tally = tally.or_else(|| self.still_stalled(step))?;
+        self.warned = true;
+        let halt_after = facts.settings.loops.halt_after;
+        let ignored = match (tally.kind, defied) {
+            // The changes in between may be news, which clears the strikes.
+            (Kind::UnchangedOutcome, _) => tally.count.saturating_sub(tally.limit),
+            (kind, Some(_)) => self.looped.add(step.turn, kind == Kind::InTurn).saturating_sub(1),
+            (_, None) => 0,
+        };
+        let effect = if halt_after.reached_by(ignored) { Effect::Halt } else { Effect::Warn };
+        Some(message::about_loop(facts, &tally, effect))
+    }
+
+    fn take_in(&mut self, step: Step, now_ms: Option<u64>) {
+        if step.is(NEWS) {
+            self.reprieved |= self.looped.count > 0;
+            self.looped = Strikes::default();
+        } else if step.outcomes > 1 {
+            self.reprieved = false;
+        }
+        if step.is(NEWS | WORK) {
+            (self.polls, self.misses) = Default::default();
+        } else if step.is(WAIT) {
+            self.polls.add(step.turn, self.is_echo(step));
+        } else if step.is(MISS) {
+            self.misses.add(step.turn, false);
+        }
+        if !step.is(REPEAT | REWORDED) || step.is(WAIT) {
+            (self.blocked, self.deferred, self.warned) = Default::default();
+        }
+        if step.is(FRESH) {
+            self.fresh_ms = now_ms;
+        }
+        (self.active_ms, self.refusal) = (now_ms, None);
+        remember(&mut self.steps, step);
+    }
+
+    fn is_echo(&self, step: Step) -> bool {
+        self.steps.iter().any(|other| (other.call, other.turn) == (step.call, step.turn))
+    }
+
+    /// Keeps a loop from going quiet when it changes its shape.
+    fn still_stalled(&self, step: Step) -> Option<Tally> {
+        if !self.warned || !step.is(REPEAT | REWORDED) {
+            return None;
+        }
+        let steps: Vec<Step> = self.steps.iter().filter(|it| it.answer == step.answer).collect();
+        Some(Tally { kind: Kind::Stall, count: 0, limit: u32::MAX, steps, excused: true })
+    }
+
+    /// Whether the call is a poll: by its trait, by the time that has passed (which is `at_least`
+    /// this, and `less` that), or because it sleeps. `last` is its latest run.
+    fn waited(&self, facts: &Facts<'_>, last: Step, at_least: u64, less: u64) -> bool {
+        let since = |then: Option<u64>| {
+            let passed = facts.now_ms().zip(then).map_or(0, |(now, then)| now.saturating_sub(then));
+            passed.max(at_least).saturating_sub(less)
+        };
+        let paused = |gap: u64| {
+            since(self.active_ms) >= if last.is(LOOK) { gap / 2 } else { gap }
+                || (last.is(PENDING) && since(self.fresh_ms) >= gap / 12)
+        };
+        facts.traits.polls.unwrap_or_else(|| {
+            facts.settings.loops.poll_gap_ms.0.is_some_and(|gap| paused(gap.into()))
+                || intent::sleeps(facts)
+        })
+    }
+
+    fn view<'a, 'f: 'a>(
+        &'a self,
+        facts: &Facts<'f>,
+        call: Step,
+        open_turn: Option<u32>,
+    ) -> View<'a> {
+        View {
+            settings: &facts.settings.loops,
+            steps: &self.steps,
+            call,
+            open_turn,
+            obeyed: self.refusal.is_some_and(|refusal| refusal.turn != call.turn),
+            reprieved: self.reprieved,
+            polls: self.polls.count,
+            misses: self.misses.count,
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! The text that the model is shown.
+//!
+//! Redaction comes before clipping: a cut can take away what marks a secret as one, and leave its
+//! other half in view.
+
+use std::borrow::Cow;
+
+use crate::base::limits::OUTPUT_BYTES;
+use crate::input::{FromPreset, Limit, Preset, shape};
+use crate::rules::Purse;
+use crate::text::{clip, estimate_tokens};
+
+shape! {
+    /// What happens to output before the model sees it.
+    #[derive(Debug)]
+    pub(crate) struct OutputSettings {
+        /// Longer output is clipped to its head, a marker and its tail.
+        max_bytes: Limit<64>,
+        /// Masks secrets. States, events and verdicts are redacted whatever this says.
+        pub(crate) redact: bool,
+        /// Refuses a call that would write the mask over a real secret.
+        pub(crate) refuse_mask: bool,
+    }
+}
+
+impl FromPreset for OutputSettings {
+    fn from_preset(preset: Preset) -> Self {
+        let on = preset != Preset::None;
+        Self {
+            max_bytes: if on { Limit::at(128 * 1024) } else { Limit::OFF },
+            redact: on,
+            refuse_mask: on,
+        }
+    }
+}
+
+/// The two ends of an output that is past the limit. This cut comes before redaction, so the
+/// lines that it breaks are dropped whole, or the words if a line is very long.
+pub(crate) fn readable(text: &str) -> Cow<'_, str> {
+    const HALF: usize = OUTPUT_BYTES / 2;
+    const MARGIN: usize = 64 * 1024;
+    if text.len() <= OUTPUT_BYTES {
+        return Cow::Borrowed(text);
+    }
+    let head = text.get(..text.floor_char_boundary(HALF)).unwrap_or_default();
+    let tail =
+        text.get(text.ceil_char_boundary(text.len().saturating_sub(HALF))..).unwrap_or_default();
+    let head = ['\n', ' ']
+        .iter()
+        .find_map(|gap| head.rsplit_once(*gap).filter(|(_, broken)| broken.len() < MARGIN))
+        .map_or(head, |(whole, _)| whole);
+    let tail = ['\n', ' ']
+        .iter()
+        .find_map(|gap| tail.split_once(*gap).filter(|(broken, _)| broken.len() < MARGIN))
+        .map_or(tail, |(_, whole)| whole);
+    Cow::Owned([head, "\n[the middle of this output was not read]\n", tail].concat())
+}
+
+/// How much of an output is shown, and what that costs.
+pub(crate) struct Portion {
+    bytes: usize,
+    pub(crate) tokens: u64,
+    /// The budget that this output uses up.
+    pub(crate) spends: Option<Purse>,
+}
+
+impl Portion {
+    /// `counted` is the host's own count of the tokens in `text`.
+    pub(crate) fn of(
+        settings: &OutputSettings,
+        text: &str,
+        counted: Option<u64>,
+        purse: Option<Purse>,
+    ) -> Self {
+        let length = text.len() as u64;
+        let scale = |value: u64, by: u64, over: u64| {
+            value.saturating_mul(by).checked_div(over).unwrap_or(0)
+        };
+        let capped = settings.max_bytes.0.map_or(length, |most| length.min(most.into()));
+        let whole = counted.unwrap_or_else(|| estimate_tokens(text));
+        let tokens = if capped < length { scale(whole, capped, length) } else { whole };
+        match purse.filter(|purse| tokens > purse.left) {
+            None => Self { bytes: capped as usize, tokens, spends: None },
+            Some(purse) => {
+                let bytes = if counted.is_some() {
+                    scale(capped, purse.left, tokens)
+                } else {
+                    purse.left.saturating_mul(4)
+                };
+                Self { bytes: bytes.min(capped) as usize, tokens: purse.left, spends: Some(purse) }
+            }
+        }
+    }
+
+    pub(crate) fn cut<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        clip(text, self.bytes)
+    }
+}

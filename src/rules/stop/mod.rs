@@ -1,0 +1,113 @@
+//! Whether a claim of "done" is believable.
+//!
+//! A model's word is not evidence, but the engine has seen every call. So a claim is read
+//! ([`contract`]), compared with what was recorded ([`evidence`]) and judged ([`judge`]). An agent
+//! that cannot finish always has an honest way out, and one that only repeats itself is ended.
+
+mod audit;
+mod checks;
+pub(crate) mod contract;
+mod evidence;
+mod judge;
+mod memory;
+mod paths;
+mod references;
+#[cfg(test)]
+mod tests;
+pub(crate) mod trailer;
+
+use serde_json::Value;
+
+pub(crate) use checks::is_check;
+pub(crate) use evidence::Evidence;
+
+use crate::base::error::Error;
+use crate::base::limits::STOP_BYTES;
+use crate::input::canonical::{self, Excess};
+use crate::input::{FromPreset, Limit, Preset, shape};
+use crate::shell::CommandRule;
+
+/// A claim of "done": any JSON object. One past the size or depth limit gets a refusal.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct StopPayload {
+    value: Value,
+    excess: Option<Excess>,
+}
+
+impl StopPayload {
+    /// Reads JSON text.
+    ///
+    /// # Errors
+    /// `invalid_json`.
+    pub fn from_json(text: &str) -> Result<Self, Error> {
+        match canonical::text_excess(text, STOP_BYTES) {
+            None => crate::input::parse(text, "stop payload").map(Self::from),
+            excess => Ok(Self { value: Value::Null, excess }),
+        }
+    }
+}
+
+impl From<Value> for StopPayload {
+    fn from(value: Value) -> Self {
+        let excess = canonical::value_excess(&value, STOP_BYTES);
+        if excess.is_some() {
+            canonical::discard(value);
+            return Self { value: Value::Null, excess };
+        }
+        Self { value, excess }
+    }
+}
+
+shape! {
+    /// What a claim of "done" must show.
+    #[derive(Debug)]
+    pub(crate) struct StopSettings {
+        /// Commands or tool names. One of them must have passed since the last change.
+        pub(crate) checks: Vec<CommandRule>,
+        /// Refuses a claim whose files, tests or evidence contradict the recorded calls.
+        pub(crate) verify_claims: bool,
+        /// Refuses a `requirement_audit` that is malformed or has an item that fails.
+        pub(crate) audit_requirements: bool,
+        /// The requirements that a `requirement_audit` must cover. They outrank the claim's own.
+        pub(crate) required_ids: Vec<String>,
+        /// The categories that `challenge_coverage` must cover.
+        pub(crate) challenges: Vec<String>,
+        /// Each of `challenges` also needs a reference that a recorded call bears out.
+        pub(crate) require_challenge_evidence: bool,
+        /// Refuses a claim that has no stop fields in the payload or under `stop_fields`.
+        pub(crate) require_structured: bool,
+        /// Looks for stop fields in a trailer of `last_assistant_message`.
+        pub(crate) message_fallback: bool,
+        /// After this many refusals with nothing changed, the run ends as `unverified`.
+        pub(crate) max_refusals: Limit,
+    }
+}
+
+impl FromPreset for StopSettings {
+    fn from_preset(preset: Preset) -> Self {
+        let (on, strict) = (preset != Preset::None, preset == Preset::Strict);
+        let challenges = "null_inputs boundary_values error_handling graveyard_regression";
+        Self {
+            checks: Vec::new(),
+            verify_claims: on,
+            audit_requirements: on,
+            required_ids: Vec::new(),
+            challenges: challenges.split(' ').filter(|_| strict).map(str::to_owned).collect(),
+            require_challenge_evidence: strict,
+            require_structured: strict,
+            message_fallback: on,
+            max_refusals: if on { Limit::at(3) } else { Limit::OFF },
+        }
+    }
+}
+
+impl StopSettings {
+    /// Whether any rule depends on what the stop fields say.
+    fn reads_fields(&self) -> bool {
+        self.verify_claims
+            || self.audit_requirements
+            || self.require_structured
+            || !self.required_ids.is_empty()
+            || !self.challenges.is_empty()
+    }
+}

@@ -59,12 +59,13 @@ mod text;
 #[path = "../tests/conformance/mod.rs"]
 mod conformance;
 
+pub use base::envelope::Signing;
 pub use base::error::{Error, Problem};
 pub use engine::audit::{EventFilter, LogFault, Verification, filter_events, verify_events};
 pub use engine::inspection::{
     Exposure, InspectionTool, inspect, inspection_tools, run_inspection_tool,
 };
-pub use engine::policy::{Policy, Signing};
+pub use engine::policy::Policy;
 #[cfg(feature = "schema")]
 #[doc(hidden)]
 pub use engine::schema;

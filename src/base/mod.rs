@@ -1,12 +1,17 @@
 //! What every layer builds on: errors, limits, hashes, bounded collections and the blob's envelope.
 
 pub(crate) mod digest;
+pub(crate) mod envelope;
 pub(crate) mod error;
 pub(crate) mod hash;
+mod ids;
 pub(crate) mod limits;
 mod list;
 pub(crate) mod sink;
+pub(crate) mod slot;
 mod window;
 
+pub(crate) use ids::{AgentId, AttemptId, CallHash, ToolId, TurnId};
 pub(crate) use list::List;
+pub(crate) use slot::Slot;
 pub(crate) use window::{Pack, Window, packed};

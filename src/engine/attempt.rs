@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::base::hash::hex;
-use crate::facts::{Facts, Seen};
+use crate::facts::{Facts, Observed};
 use crate::model::event::{name, prose};
 use crate::model::{Event, Failure, Severity};
 use crate::rules::ladder::fingerprint;
@@ -19,13 +19,18 @@ fn files(files: &[String]) -> Value {
     }
 }
 
-pub(super) fn event(facts: &Facts<'_>, seen: &Seen<'_>, tokens: u64) -> Event {
-    let (call, result) = (facts.call, seen.result);
-    let mut event = Event::new("attempt", Severity::Info).about(facts);
+pub(super) fn event(
+    facts: &Facts<'_>,
+    observed: &Observed<'_>,
+    failure: Option<&Failure>,
+    tokens: u64,
+) -> Event {
+    let (call, result) = (facts.call, observed.result);
+    let mut event = Event::new("attempt", Severity::Info).about(call);
     let mut add = |key, value| event.add(key, value);
     let text = |text: &Option<String>| Value::from(text.as_deref().map(prose));
-    add("call", hex(&facts.identity().to_be_bytes()).into());
-    add("status", seen.status().as_str().into());
+    add("call", facts.identity().hex().into());
+    add("status", observed.status().as_str().into());
     add("tokens", tokens.into());
     add("turn", call.turn.into());
     add("actor", text(&call.actor));
@@ -45,10 +50,13 @@ pub(super) fn event(facts: &Facts<'_>, seen: &Seen<'_>, tokens: u64) -> Event {
         add("progressBefore", text(&progress.before));
         add("progressAfter", text(&progress.after));
     }
+    if let Some(failure) = failure {
+        add_failure(&mut event, failure, observed.error_excerpt.clone());
+    }
     event
 }
 
-pub(super) fn add_failure(event: &mut Event, failure: &Failure, excerpt: String) {
+fn add_failure(event: &mut Event, failure: &Failure, excerpt: String) {
     event.code = Some(failure.reason.clone());
     event.reason = Some(excerpt).filter(|excerpt| !excerpt.is_empty());
     event.add("category", failure.category.as_str().into());

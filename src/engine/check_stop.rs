@@ -1,9 +1,9 @@
 //! At the end: is "done" believable?
 
 use super::Outcome;
-use super::run::{Run, inconsistent};
+use super::run::Run;
 use crate::base::error::Error;
-use crate::engine::policy::{Mode, Policy};
+use crate::engine::policy::Policy;
 use crate::model::{Effect, Event, Scope};
 use crate::rules::finding::Findings;
 use crate::rules::stop::StopPayload;
@@ -28,24 +28,21 @@ pub fn check_stop(
     state: Option<&[u8]>,
     payload: &StopPayload,
 ) -> Result<Outcome, Error> {
-    let mut run = match Run::open(policy, state) {
-        Ok(run) => run,
-        Err(damage) => return Ok(inconsistent(policy, state, damage, None)),
-    };
-    let mut findings = Findings::new("nothing speaks against the claim");
-    let report = run.state.evidence.judge(&policy.settings.stop, payload, &mut findings)?;
-    let found = findings.strictest();
-    let kind = if found.effect >= Effect::Refuse { "stop_refused" } else { "stop_accepted" };
-    let event =
-        Event::new(kind, found.severity).within(&Scope::NONE).because(found.code, &found.reason);
-    let shadow = (policy.settings.mode == Mode::Shadow).then_some(true);
-    run.log(
-        event
-            .with("outcome", report.outcome)
-            .with("effect", found.effect.as_str())
-            .with("shadow", shadow),
-    );
-    let mut outcome = run.finish(findings);
-    outcome.verdict.stop = Some(Box::new(report));
+    payload.check_is_object()?;
+    let mut report = None;
+    let mut outcome = Run::new(policy, state).judge(None, &mut |run| {
+        let mut findings = Findings::new("nothing speaks against the claim");
+        let judged = run.state.stop.judge_claim(&run.settings.stop, payload, &mut findings);
+        let found = findings.strictest();
+        let kind = if found.effect >= Effect::Refuse { "stop_refused" } else { "stop_accepted" };
+        let event = Event::new(kind, found.severity)
+            .within(&Scope::NONE)
+            .because(found.code, &found.reason);
+        let event = event.with("outcome", judged.outcome).with("effect", found.effect.as_str());
+        run.log(event.with("shadow", run.is_shadow().then_some(true)));
+        report = Some(Box::new(judged));
+        findings
+    });
+    outcome.verdict.stop = report;
     Ok(outcome)
 }

@@ -1,9 +1,8 @@
 //! A failure's class, with no state and no policy.
 
+use super::parts::Settings;
 use super::validate;
 use crate::base::error::Error;
-use crate::engine::policy::Settings;
-use crate::facts::Facts;
 use crate::failure;
 use crate::input::{FromPreset, Preset};
 use crate::model::{Call, Failure, ToolResult};
@@ -25,12 +24,9 @@ use crate::text::redact;
 /// A number out of range.
 pub fn classify(result: &ToolResult, call: Option<&Call>) -> Result<Option<Failure>, Error> {
     validate::result(result)?;
-    if result.was_aborted() || failure::wants_input(result) {
-        return Ok(None);
-    }
     let (settings, nameless) = (Settings::from_preset(Preset::Default), Call::default());
-    let facts = Facts::new(&settings, call.unwrap_or(&nameless), 0);
+    let facts = settings.facts(call.unwrap_or(&nameless));
     let text = failure::result_text(result);
-    Ok(failure::diagnose(&facts, result, &redact(&readable(&text)))
+    Ok(failure::diagnose(&settings.failures, &facts, result, &redact(&readable(&text)))
         .map(|diagnosis| diagnosis.to_failure()))
 }

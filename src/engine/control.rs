@@ -4,15 +4,14 @@ use serde_json::Value;
 
 use super::run::Run;
 use super::{Controlled, validate};
+use crate::base::AgentId;
 use crate::base::error::{Error, Problem};
-use crate::base::hash::hex;
 use crate::base::limits::EVIDENCE_BYTES;
 use crate::engine::policy::Policy;
-use crate::facts::agent_key;
 use crate::input::canonical;
 use crate::model::event::{name, prose};
 use crate::model::{Approve, Command, Effect, Event, NewTask, Note, Scope, Severity};
-use crate::rules::{self, Opening};
+use crate::rules::circuit::Opening;
 use crate::text::redact_value;
 
 /// Carries out a command.
@@ -38,7 +37,8 @@ pub fn control(
     state: Option<&[u8]>,
     command: &Command,
 ) -> Result<Controlled, Error> {
-    let mut run = Run::open(policy, state)?;
+    let mut run = Run::new(policy, state);
+    run.open()?;
     let (event, now_ms) = match command {
         Command::OpenCircuit(open) => {
             validate::not_blank(&open.trigger, "command.trigger")?;
@@ -57,7 +57,7 @@ pub fn control(
             let closed = run.state.circuits.close(close)?;
             (closed.inspect(|_| run.state.ladder.reset(&close.scope)), close.now_ms)
         }
-        Command::Approve(answer) => (Some(approve(&mut run, policy, answer)?), answer.now_ms),
+        Command::Approve(answer) => (Some(approve(&mut run, answer)?), answer.now_ms),
         Command::NewTask(task) => (Some(new_task(&mut run, task)), task.now_ms),
         Command::Note(entry) => (Some(note(entry)?), entry.now_ms),
     };
@@ -65,17 +65,17 @@ pub fn control(
     if let Some(event) = event {
         run.log(event.at(now_ms));
     }
-    let (state, events) = run.close();
+    let (state, events) = run.close()?;
     Ok(Controlled { state, events })
 }
 
-fn approve(run: &mut Run<'_>, policy: &Policy, answer: &Approve) -> Result<Event, Error> {
+fn approve(run: &mut Run<'_>, answer: &Approve) -> Result<Event, Error> {
     validate::call(&answer.call)?;
     validate::not_blank(&answer.approved_by, "command.approvedBy")?;
-    let facts = run.state.agents.facts(&policy.settings, &answer.call);
+    let facts = run.facts(&answer.call);
     let gate = run.state.approvals.reply(&facts, answer.granted).or_else(|| {
         // The question is not on record when the host did not keep the state of its `decide`.
-        let trace = rules::run(&facts, &run.state).into_verdict(false).trace;
+        let trace = run.gates(&facts).into_verdict(false).trace;
         run.state.approvals.ask(&facts, trace.iter().find(|step| step.effect == Effect::Ask)?.gate);
         run.state.approvals.reply(&facts, answer.granted)
     });
@@ -85,22 +85,17 @@ fn approve(run: &mut Run<'_>, policy: &Policy, answer: &Approve) -> Result<Event
         problem.help("pass the call that got `ask`, with the same arguments, agent and scope")
     })?;
     let kind = if answer.granted { "approval_granted" } else { "approval_denied" };
-    let event = Event::new(kind, Severity::Info)
-        .about(&facts)
-        .with("call", hex(&facts.identity().to_be_bytes()));
+    let event =
+        Event::new(kind, Severity::Info).about(facts.call).with("call", facts.identity().hex());
     Ok(event.with("gate", gate).with("approvedBy", name(&answer.approved_by)))
 }
 
 fn new_task(run: &mut Run<'_>, task: &NewTask) -> Event {
-    let (state, only) = (&mut run.state, task.agent.as_deref().map(|agent| agent_key(Some(agent))));
-    state.agents.new_task(only);
-    state.halts.lift(only);
-    // What all agents share starts again only when all of them do.
+    let only = task.agent.as_deref().map(|agent| AgentId::of(Some(agent)));
+    run.state.agents.new_task(only);
+    run.state.new_task(run.settings, only);
     if only.is_none() {
-        state.approvals.forget_denials();
-        state.contained.forgive();
-        state.ladder.new_task();
-        state.evidence.new_task();
+        run.state.approvals.forget_denials();
     }
     Event { agent: task.agent.as_deref().map(name), ..Event::new("new_task", Severity::Info) }
 }

@@ -1,12 +1,10 @@
 //! Before a call: may it run?
 
-use super::run::{Run, inconsistent};
+use super::policy::Policy;
+use super::run::Run;
 use super::{Outcome, validate};
 use crate::base::error::Error;
-use crate::engine::policy::Policy;
-use crate::facts::Facts;
 use crate::model::{Call, Effect};
-use crate::rules;
 use crate::rules::finding::Findings;
 
 /// Says whether a call may run. It spends no budget, but it counts refusals, so keep its state.
@@ -24,41 +22,33 @@ use crate::rules::finding::Findings;
 /// A blank tool name, or a time or turn out of range. A damaged state is a verdict: `halt`.
 pub fn decide(policy: &Policy, state: Option<&[u8]>, call: &Call) -> Result<Outcome, Error> {
     validate::call(call)?;
-    let mut run = match Run::open(policy, state) {
-        Ok(run) => run,
-        Err(damage) => return Ok(inconsistent(policy, state, damage, call.now_ms)),
-    };
-    let mut facts = run.state.agents.facts(&policy.settings, call);
-    if call.turn.is_none() && run.state.deliveries.was_refused(&facts) {
-        // Its first refusal took up a turn, and asking again takes no second one.
-        (facts.turn, facts.tick) = (facts.turn.saturating_sub(1), facts.tick.saturating_sub(1));
-    }
-    let mut findings = rules::run(&facts, &run.state);
-    let effect = findings.strictest().effect;
-    if effect <= Effect::Warn {
-        run.changed |= run.state.approvals.admit(&facts) | run.state.breakers.admit(&facts);
-    }
-    if effect == Effect::Ask {
-        run.changed |= run.state.approvals.ask(&facts, findings.gate());
-    }
-    if effect > Effect::Allow && run.state.deliveries.note_objection(&facts, effect) {
-        if effect >= Effect::Refuse {
-            count_refusal(&mut run, &facts, &mut findings);
-        }
-        run.log_objection(&facts, &findings);
-    }
-    Ok(run.finish(findings))
+    Ok(Run::new(policy, state).judge(call.now_ms, &mut |run| judge(run, call)))
 }
 
-fn count_refusal(run: &mut Run<'_>, facts: &Facts<'_>, findings: &mut Findings) {
-    run.state.profile.note_refusal(facts);
-    run.state.contained.note_outcome(facts, false);
-    let (refusal, kind) = (findings.strictest(), rules::refusal_kind(findings.gate()));
-    let counts = refusal.effect == Effect::Refuse && facts.settings.loops.is_on();
-    let halt = run.state.agents.enter(facts, |agent| {
-        if counts { agent.watch.refused(facts, kind, refusal) } else { None }
-    });
-    if let Some(halt) = halt {
-        findings.escalate(run.halt(facts, halt));
+fn judge(run: &mut Run<'_>, call: &Call) -> Findings {
+    let mut facts = run.facts(call);
+    if call.turn.is_none() && run.state.deliveries.was_refused(&facts) {
+        // Its first refusal took up a turn, and asking again takes no second one.
+        facts.turn = facts.turn.saturating_sub(1);
+        facts.run_turn = facts.run_turn.saturating_sub(1);
     }
+    let mut findings = run.gates(&facts);
+    let (state, effect) = (&mut run.state, findings.strictest().effect);
+    if effect <= Effect::Warn {
+        if !state.approvals.is_absent() {
+            state.approvals.admit(&facts);
+        }
+        state.admit(run.settings, &facts);
+    }
+    if effect == Effect::Ask {
+        state.approvals.ask(&facts, findings.gate());
+    }
+    if effect > Effect::Allow && state.deliveries.note_objection(&facts, effect) {
+        if effect >= Effect::Refuse {
+            state.agents.enter(&facts, false);
+            state.refused(run.settings, &facts, &mut findings);
+        }
+        run.object(&facts, &mut findings);
+    }
+    findings
 }

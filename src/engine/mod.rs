@@ -7,12 +7,14 @@ mod classify;
 mod control;
 mod decide;
 pub(crate) mod inspection;
+pub(crate) mod parts;
 pub(crate) mod policy;
 mod record;
 mod run;
 #[cfg(feature = "schema")]
 pub mod schema;
 pub(crate) mod state;
+mod sum;
 mod validate;
 
 use std::borrow::Cow;

@@ -1,64 +1,129 @@
 //! A state while one operation has it open, and what all operations do to it alike.
 
 use super::Outcome;
+use super::audit::Chain;
+use super::parts::{Settings, State};
+use super::policy::{Mode, Policy};
+use crate::base::envelope::{Damage, Envelope, Seal};
 use crate::base::hash;
-use crate::engine::audit::Chain;
-use crate::engine::policy::{Mode, Policy};
-use crate::engine::state::{Damage, State};
 use crate::facts::Facts;
-use crate::model::{AllowedAction, CircuitScope, Decision, Effect, Event, ScopeType, Severity};
-use crate::rules::Opening;
-use crate::rules::finding::{Finding, Findings};
-use crate::rules::ladder::{self, Rung};
+use crate::model::{
+    AllowedAction, Call, CircuitScope, Decision, Effect, Event, ScopeType, Severity,
+};
+use crate::rules::GateChain;
+use crate::rules::circuit::Opening;
+use crate::rules::finding::{Finding, Findings, Halting};
 
 pub(super) struct Run<'a> {
     policy: &'a Policy,
+    pub(super) settings: &'a Settings,
     blob: Option<&'a [u8]>,
-    pub(super) state: State,
+    envelope: Option<Envelope<'a>>,
+    pub(super) state: State<'a>,
     events: Vec<Event>,
-    /// While this is false, the blob that came in is the blob that goes out.
-    pub(super) changed: bool,
 }
 
 impl<'a> Run<'a> {
-    pub(super) fn open(policy: &'a Policy, blob: Option<&'a [u8]>) -> Result<Self, Damage> {
-        let (state, changed) =
-            blob.map_or_else(|| Ok((State::default(), true)), |blob| State::open(policy, blob))?;
-        Ok(Self { policy, blob, state, events: Vec::new(), changed })
+    /// A run whose blob is not yet read. A state is large, so it stays where it is made.
+    pub(super) fn new(policy: &'a Policy, blob: Option<&'a [u8]>) -> Self {
+        let settings = &policy.settings;
+        Self { policy, settings, blob, envelope: None, state: State::default(), events: Vec::new() }
+    }
+
+    pub(super) fn open(&mut self) -> Result<(), Damage> {
+        let Some(blob) = self.blob else { return Ok(()) };
+        let envelope = self.envelope.insert(Envelope::open(blob, self.policy.signing.as_deref())?);
+        // Writing it back would strip the signature.
+        if envelope.seal == Seal::Unchecked {
+            Err(Damage::NoKey)
+        } else {
+            self.state.read(envelope)
+        }
+    }
+
+    /// Opens the blob, has `judge` work on it, and writes it back.
+    pub(super) fn judge(
+        &mut self,
+        now_ms: Option<f64>,
+        judge: &mut dyn FnMut(&mut Self) -> Findings,
+    ) -> Outcome {
+        let judged = self.open().and_then(|()| Ok((judge(self), self.close()?)));
+        match judged {
+            Ok((findings, (state, events))) => {
+                Outcome { verdict: findings.into_verdict(self.is_shadow()), state, events }
+            }
+            Err(damage) => inconsistent(self.policy, self.blob, damage, now_ms),
+        }
+    }
+
+    pub(super) fn is_shadow(&self) -> bool {
+        self.settings.mode == Mode::Shadow
+    }
+
+    pub(super) fn facts<'c>(&self, call: &'c Call) -> Facts<'c>
+    where
+        'a: 'c,
+    {
+        let mut facts = self.settings.facts(call);
+        self.state.agents.place(&mut facts);
+        facts
+    }
+
+    /// Runs the gates up to the first refusal. It changes nothing.
+    pub(super) fn gates(&self, facts: &Facts<'_>) -> Findings {
+        let mut chain = GateChain {
+            findings: Findings::new("no gate objects"),
+            room: self.state.room(self.settings, facts),
+            answer: &|gate| self.state.approvals.answer(facts, gate),
+        };
+        self.state.judge(self.settings, facts, &mut chain);
+        chain.findings
     }
 
     pub(super) fn log(&mut self, mut event: Event) {
-        self.state.chain.seal(&mut event);
+        self.state.log.seal(&mut event);
         self.events.push(event);
-        self.changed = true;
     }
 
-    /// Logs a verdict that is not `allow`.
-    pub(super) fn log_objection(&mut self, facts: &Facts<'_>, findings: &Findings) {
-        let (found, gate) = (findings.strictest(), findings.gate());
-        let kind = match found.effect {
+    /// Logs a verdict that is not `allow`, and brings about what follows from it.
+    pub(super) fn object(&mut self, facts: &Facts<'_>, findings: &mut Findings) {
+        let kind = match findings.strictest().effect {
             Effect::Allow => return,
             Effect::Warn => "warning",
             Effect::Ask => "human_decision_required",
             Effect::Refuse | Effect::Halt => "refusal",
         };
+        self.keep_halt(facts, findings);
+        let (found, call) = (findings.strictest(), facts.call);
         let event =
-            |kind| Event::new(kind, found.severity).about(facts).because(found.code, &found.reason);
-        let shadow = (facts.settings.mode == Mode::Shadow).then_some(true);
-        let call = hash::hex(&facts.identity().to_be_bytes());
+            |kind| Event::new(kind, found.severity).about(call).because(found.code, &found.reason);
         let objection =
-            event(kind).with("effect", found.effect.as_str()).with("gate", gate).with("call", call);
-        self.log(objection.with("turn", facts.call.turn).with("shadow", shadow));
-        let Some(rung) = Rung::from_code(found.code).filter(|_| gate == ladder::GATE.name) else {
-            return;
-        };
-        self.log(event(rung.names().1));
-        match found.decision {
-            Decision::Debug => self.log(event("debug_required")),
-            Decision::SecondOpinion => self.log(event("second_opinion_required")),
-            Decision::Escalate => self.log(event("escalation_required")),
-            Decision::CircuitBreak => self.open_circuit(facts, &rung.circuit(facts), found),
-            Decision::Continue | Decision::Retry | Decision::Block => {}
+            event(kind).with("effect", found.effect.as_str()).with("gate", findings.gate());
+        let objection = objection.with("call", facts.identity().hex()).with("turn", call.turn);
+        self.log(objection.with("shadow", self.is_shadow().then_some(true)));
+        if let Some(kind) = found.event {
+            self.log(event(kind));
+            match found.decision {
+                Decision::Debug => self.log(event("debug_required")),
+                Decision::SecondOpinion => self.log(event("second_opinion_required")),
+                Decision::Escalate => self.log(event("escalation_required")),
+                Decision::Continue | Decision::Retry | Decision::Block | Decision::CircuitBreak => {
+                }
+            }
+        }
+        if let Some(scope) = &found.opens {
+            self.open_circuit(facts, scope, found);
+        }
+    }
+
+    fn keep_halt(&mut self, facts: &Facts<'_>, findings: &mut Findings) {
+        let halt = findings.strictest();
+        let Some(whom) = halt.halts else { return };
+        self.state.halts.add(facts.call.agent.as_deref(), halt, whom);
+        if whom == Halting::LoopAndMission && !self.state.circuits.covers(facts.scope()) {
+            let mission = CircuitScope::new(ScopeType::Mission, facts.scope().mission());
+            self.open_circuit(facts, &mission, halt);
+            findings.redirect(Decision::CircuitBreak, AllowedAction::HumanGate);
         }
     }
 
@@ -75,42 +140,17 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Makes a loop's halt last.
-    pub(super) fn halt(&mut self, facts: &Facts<'_>, halt: Finding) -> Finding {
-        self.state.halts.add(facts, halt.code);
-        if !facts.settings.loops.open_circuit || self.state.circuits.covers(facts.scope()) {
-            return halt;
-        }
-        self.open_circuit(
-            facts,
-            &CircuitScope::new(ScopeType::Mission, facts.scope().mission()),
-            &halt,
-        );
-        halt.next(Decision::CircuitBreak, AllowedAction::HumanGate)
-    }
-
-    pub(super) fn close(self) -> (Vec<u8>, Vec<Event>) {
-        let blob = self.blob.unwrap_or_default();
-        (
-            if self.changed {
-                self.state.into_blob(self.policy, blob.len())
-            } else {
-                blob.to_vec()
-            },
-            self.events,
-        )
-    }
-
-    pub(super) fn finish(self, findings: Findings) -> Outcome {
-        let verdict = findings.into_verdict(self.policy.settings.mode == Mode::Shadow);
-        let (state, events) = self.close();
-        Outcome { verdict, state, events }
+    /// The blob to store, which is the one that came in if nothing changed, and the events.
+    pub(super) fn close(&mut self) -> Result<(Vec<u8>, Vec<Event>), Damage> {
+        let changed = self.state.write(self.envelope.as_ref(), self.policy.signing.as_deref())?;
+        let blob = changed.unwrap_or_else(|| self.blob.unwrap_or_default().to_vec());
+        Ok((blob, std::mem::take(&mut self.events)))
     }
 }
 
 /// The answer to a blob that cannot be opened. It goes back untouched: a fresh state in its place
 /// would lift every limit, and destroy the evidence.
-pub(super) fn inconsistent(
+fn inconsistent(
     policy: &Policy,
     blob: Option<&[u8]>,
     damage: Damage,
@@ -119,12 +159,12 @@ pub(super) fn inconsistent(
     let (blob, reason) = (blob.unwrap_or_default(), damage.to_string());
     let mut evidence = Event::new("safety_state_error", Severity::Critical)
         .at(now_ms)
-        .because("state_inconsistent", &reason)
+        .because(damage.code(), &reason)
         .with("bytes", blob.len() as u64)
         .with("sha256", hash::hex(&hash::sha256(blob)));
     Chain::seal_alone(&mut evidence);
     let mut findings = Findings::new("");
-    let halt = Finding::new(Effect::Halt, "state_inconsistent", reason);
+    let halt = Finding::new(Effect::Halt, damage.code(), reason);
     findings.add(
         "state",
         halt.advice("The guard's record of this run cannot be trusted. Stop, and tell the user."),

@@ -3,7 +3,7 @@
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value};
 
-use crate::engine::policy::Settings;
+use super::parts::Settings;
 
 /// The schema of a policy.
 pub fn policy() -> Value {

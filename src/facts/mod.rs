@@ -3,17 +3,21 @@
 //! Hashing and shell parsing are the dear parts, and many policies need neither, so both wait
 //! until a rule asks.
 
+pub(crate) mod checks;
 pub(crate) mod endpoint;
+mod observed;
 mod shell_line;
 
 use std::cell::OnceCell;
 
+pub(crate) use observed::Observed;
+
 use crate::base::hash::{self, Digest};
-use crate::engine::policy::Settings;
-use crate::failure::Diagnosis;
-use crate::input::canonical;
-use crate::model::{Call, Scope, Status, ToolResult, Traits};
-use crate::shell::Script;
+use crate::base::{AgentId, AttemptId, CallHash, ToolId, TurnId};
+use crate::failure::Subject;
+use crate::input::{Named, canonical};
+use crate::model::{Call, Scope, Traits};
+use crate::shell::{CommandRule, Script};
 
 /// A call's traits, from the policy first and the runtime second.
 #[derive(Clone, Copy, Debug, Default)]
@@ -39,28 +43,48 @@ impl<'a> KnownTraits<'a> {
     }
 }
 
-/// A call, with all that follows from it and the policy.
+/// What the policy says about tools, which holds for every rule alike.
+#[derive(Clone, Copy)]
+pub(crate) struct Declared<'a> {
+    pub(crate) tools: &'a Named<Traits>,
+    /// What holds for a tool with no `idempotent` trait.
+    pub(crate) assume_idempotent: bool,
+    /// The commands and tools that check the work.
+    pub(crate) checks: &'a [CommandRule],
+}
+
+/// A call, with all that follows from it.
 pub(crate) struct Facts<'a> {
     pub(crate) call: &'a Call,
-    pub(crate) settings: &'a Settings,
+    pub(crate) declared: Declared<'a>,
     pub(crate) traits: KnownTraits<'a>,
     /// The call's turn, or one that its agent has not used. Equal numbers mean one model turn;
     /// they may skip and may go back.
     pub(crate) turn: u64,
     /// The turns that the run has had, of all agents, this one included. It never goes back.
-    pub(crate) tick: u64,
-    /// Equal for the calls of one turn of one agent, so that shared counters count them once.
-    pub(crate) strike: u32,
+    pub(crate) run_turn: u64,
+    pub(crate) turn_id: TurnId,
+    /// The highest turn in which this agent got a result, in this task.
+    pub(crate) last_result_turn: Option<u64>,
     digest: OnceCell<Digest>,
     script: OnceCell<Option<Script<'a>>>,
 }
 
 impl<'a> Facts<'a> {
-    pub(crate) fn new(settings: &'a Settings, call: &'a Call, turn: u64) -> Self {
-        let sources = settings.tools.matching(&call.tool).into_iter().chain(&call.traits);
-        let traits = sources.fold(KnownTraits::default(), KnownTraits::or);
-        let (digest, script) = (OnceCell::new(), OnceCell::new());
-        Self { call, settings, traits, turn, tick: 0, strike: 0, digest, script }
+    /// The facts of a call that is not yet placed in a run.
+    pub(crate) fn new(declared: Declared<'a>, call: &'a Call) -> Self {
+        let sources = declared.tools.matching(&call.tool).into_iter().chain(&call.traits);
+        Self {
+            call,
+            declared,
+            traits: sources.fold(KnownTraits::default(), KnownTraits::or),
+            turn: 0,
+            run_turn: 0,
+            turn_id: TurnId::default(),
+            last_result_turn: None,
+            digest: OnceCell::new(),
+            script: OnceCell::new(),
+        }
     }
 
     pub(crate) fn scope(&self) -> &'a Scope {
@@ -68,23 +92,24 @@ impl<'a> Facts<'a> {
         self.call.scope.as_ref().unwrap_or(&NONE)
     }
 
-    pub(crate) fn agent(&self) -> u64 {
-        agent_key(self.call.agent.as_deref())
+    pub(crate) fn agent(&self) -> AgentId {
+        AgentId::of(self.call.agent.as_deref())
     }
 
-    pub(crate) fn tool(&self) -> u64 {
-        hash::quick(&self.call.tool)
+    pub(crate) fn tool(&self) -> ToolId {
+        ToolId(hash::quick(&self.call.tool))
     }
 
     /// Equal for deliveries of one attempt: the same id, call and turn, in one mission.
-    pub(crate) fn attempt(&self) -> Option<u64> {
+    pub(crate) fn attempt(&self) -> Option<AttemptId> {
         let id = self.call.id.as_deref().filter(|id| !id.is_empty())?;
-        let key = hash::mix(hash::mix(self.identity() ^ self.agent(), id), self.scope().mission());
-        Some(self.call.turn.map_or(key, |turn| hash::mix(key, turn.to_le_bytes())))
+        let key = hash::mix(self.identity().0 ^ self.agent().0, id);
+        let key = hash::mix(key, self.scope().mission());
+        Some(AttemptId(self.call.turn.map_or(key, |turn| hash::mix(key, turn.to_le_bytes()))))
     }
 
     pub(crate) fn now_ms(&self) -> Option<u64> {
-        self.call.now_ms.map(|ms| ms as u64)
+        self.call.whole_ms()
     }
 
     /// The SHA-256 of `{"args":…,"tool":…}` in canonical form, less the arguments in `skip`.
@@ -106,11 +131,9 @@ impl<'a> Facts<'a> {
     }
 
     /// The call's identity less its `ignoreArgs`, for everything that looks for repeats.
-    pub(crate) fn identity(&self) -> u64 {
-        hash::shorten(
-            self.digest
-                .get_or_init(|| self.digest_without(self.traits.ignore_args.unwrap_or_default())),
-        )
+    pub(crate) fn identity(&self) -> CallHash {
+        let ignored = self.traits.ignore_args.unwrap_or_default();
+        CallHash(hash::shorten(self.digest.get_or_init(|| self.digest_without(ignored))))
     }
 
     /// The commands that the call would run, when it has a shell line or an argument vector.
@@ -131,34 +154,23 @@ impl<'a> Facts<'a> {
             self.script().is_some_and(Script::is_read_only) && !self.any_other_script(&|_| true)
         })
     }
+
+    /// Whether running the call twice could do its work twice.
+    pub(crate) fn is_unsafe_to_repeat(&self) -> bool {
+        !self.traits.idempotent.unwrap_or(self.declared.assume_idempotent) && !self.is_read_only()
+    }
 }
 
-pub(crate) fn agent_key(agent: Option<&str>) -> u64 {
-    agent.map_or(0, hash::quick)
-}
-
-/// A result, with all that follows from it.
-pub(crate) struct Seen<'a> {
-    pub(crate) result: &'a ToolResult,
-    /// The output and the error as one text: redacted, but not yet clipped.
-    pub(crate) text: &'a str,
-    /// Absent when the result is no failure.
-    pub(crate) diagnosis: Option<&'a Diagnosis>,
-    /// The result asks for more input, so the call is not over: neither a failure nor a repeat.
-    pub(crate) wants_input: bool,
-    /// The result has `changedFiles`, or the call worked and is neither a check nor read-only.
-    pub(crate) is_change: bool,
-}
-
-impl Seen<'_> {
-    /// The status as the engine sees it: whether a call failed is the classifier's to say.
-    pub(crate) fn status(&self) -> Status {
-        let ran = if self.diagnosis.is_some() { Status::Failed } else { Status::Completed };
-        self.result.status.filter(|_| self.result.was_aborted()).unwrap_or(ran)
+impl Subject for Facts<'_> {
+    fn call(&self) -> &Call {
+        self.call
     }
 
-    /// Whether the call ran to its end and did not fail.
-    pub(crate) fn succeeded(&self) -> bool {
-        self.diagnosis.is_none() && !self.wants_input && !self.result.was_aborted()
+    fn script(&self) -> Option<&Script<'_>> {
+        self.script()
+    }
+
+    fn is_read_only(&self) -> bool {
+        self.is_read_only()
     }
 }

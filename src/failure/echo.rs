@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use crate::facts::Facts;
+use super::Subject;
 use crate::input::canonical;
 use crate::text::lexicon::listed;
 use crate::text::redact;
@@ -16,7 +16,7 @@ const SEARCHED: usize = 16 * 1024;
 
 /// The redacted `text` of a failure, less the command or the arguments that it repeats. It is left
 /// whole when it says nothing else, since two such errors need not be the same.
-pub(super) fn without_echo<'a>(facts: &Facts<'_>, text: &'a str) -> Cow<'a, str> {
+pub(super) fn without_echo<'a>(subject: &dyn Subject, text: &'a str) -> Cow<'a, str> {
     if text.len() > SEARCHED {
         return text.into();
     }
@@ -27,7 +27,7 @@ pub(super) fn without_echo<'a>(facts: &Facts<'_>, text: &'a str) -> Cow<'a, str>
             rest = rest.replace(echo, "").into();
         }
     };
-    if let Some(script) = facts.script().filter(|script| script.source().len() <= text.len()) {
+    if let Some(script) = subject.script().filter(|script| script.source().len() <= text.len()) {
         let line = redact(script.source().trim());
         remove(&line);
         if text.contains("', '") {
@@ -36,7 +36,7 @@ pub(super) fn without_echo<'a>(facts: &Facts<'_>, text: &'a str) -> Cow<'a, str>
         }
     }
     if text.contains("{\"") {
-        remove(&redact(&canonical::to_string(facts.call.args.value())));
+        remove(&redact(&canonical::to_string(subject.call().args.value())));
     }
     // A tool may have built the command itself.
     for (lead, open, close) in

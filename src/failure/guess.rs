@@ -5,11 +5,11 @@
 
 use serde_json::Value;
 
+use super::Subject;
 use super::cause::Clue;
 use super::fields::json_body;
 use super::lines::{ends, quotes_source, shell_complains};
 use super::phrases::{self, is_exception};
-use crate::facts::Facts;
 use crate::text::lexicon::listed;
 use crate::text::scan::{Scan, is_blank, is_letter, is_name, is_word, last_word};
 
@@ -21,9 +21,9 @@ const LONG: usize = 8 * 1024;
 const FURTHER: usize = 6;
 
 /// `text` is the output as it is shown.
-pub(super) fn is_error(facts: &Facts<'_>, output: &Value, text: &str) -> bool {
+pub(super) fn is_error(subject: &dyn Subject, output: &Value, text: &str) -> bool {
     // Asked last, since it may parse a shell line.
-    let reads = || facts.is_read_only() || is_named_for_reading(&facts.call.tool);
+    let reads = || subject.is_read_only() || is_named_for_reading(&subject.call().tool);
     let Some(raw) = output.as_str() else {
         return is_error_response(output, &reads);
     };

@@ -25,8 +25,8 @@ pub(crate) use protocol::wants_input;
 pub(crate) use render::result_text;
 pub(crate) use rules::FailureSettings;
 
-use crate::facts::Facts;
-use crate::model::{Category, Failure, Status, ToolResult};
+use crate::model::{Call, Category, Failure, Status, ToolResult};
+use crate::shell::Script;
 use crate::text;
 use crate::text::lexicon::listed;
 use crate::text::scan::last_word;
@@ -72,32 +72,43 @@ impl Diagnosis {
     }
 }
 
-/// `None` when the result is no failure. `text` is the redacted [`result_text`]. The policy's
-/// rules are in `facts.settings.failures`. Without a call, `facts` is that of a nameless one.
-pub(crate) fn diagnose(facts: &Facts<'_>, result: &ToolResult, text: &str) -> Option<Diagnosis> {
+/// What the classifier may ask about the call that a result belongs to.
+pub(crate) trait Subject {
+    fn call(&self) -> &Call;
+    fn script(&self) -> Option<&Script<'_>>;
+    fn is_read_only(&self) -> bool;
+}
+
+/// `None` when the result is no failure. `text` is the redacted [`result_text`].
+pub(crate) fn diagnose(
+    settings: &FailureSettings,
+    subject: &dyn Subject,
+    result: &ToolResult,
+    text: &str,
+) -> Option<Diagnosis> {
     if result.was_aborted() || wants_input(result) {
         return None;
     }
-    let settings = &*facts.settings.failures;
     let mut fields = Fields::declared(result, text);
-    let failed = has_failed(facts, result, &fields, text);
+    let failed = has_failed(subject, result, &fields, text);
     if !failed && !settings.reads_any_result() {
         return None;
     }
-    fields.search(result, facts.now_ms());
-    let rule = settings.rule_for(&facts.call.tool, &fields, text, failed);
+    fields.search(result, subject.call().whole_ms());
+    let rule = settings.rule_for(&subject.call().tool, &fields, text, failed);
     if rule.map_or(!failed, |rule| rule.ignores()) {
         return None;
     }
 
-    let text = &*echo::without_echo(facts, text);
-    let retry_after_ms = fields.retry_after_ms.or_else(|| wait::in_prose(text, facts.now_ms()));
+    let text = &*echo::without_echo(subject, text);
+    let retry_after_ms =
+        fields.retry_after_ms.or_else(|| wait::in_prose(text, subject.call().whole_ms()));
     let says_something = |reason: &&str| {
         reason.trim().contains(|c: char| c.is_ascii_alphanumeric() || !c.is_ascii())
     };
     let given = result.reason.as_deref().filter(says_something);
     let stated = given.and_then(phrases::in_name);
-    let coded = weigh_fields(stated, &fields).or_else(|| exit_clue(facts, fields.exit_code?));
+    let coded = weigh_fields(stated, &fields).or_else(|| exit_clue(subject, fields.exit_code?));
     let cause = weigh_prose(
         coded,
         lines::clue(text, fields.exit_code.is_some()),
@@ -112,7 +123,7 @@ pub(crate) fn diagnose(facts: &Facts<'_>, result: &ToolResult, text: &str) -> Op
         retry_after_ms,
         // Hosts that kill a process use the code of `timeout`, though any program may exit so.
         outcome_unknown: (cause.may_have_run() || fields.exit_code == Some(124))
-            && !facts.is_read_only(),
+            && !subject.is_read_only(),
         advice: cause.advice().into(),
     };
     if let Some(reason) = given.filter(|_| coded.is_none()) {
@@ -126,13 +137,14 @@ pub(crate) fn diagnose(facts: &Facts<'_>, result: &ToolResult, text: &str) -> Op
 }
 
 /// A known status outranks any guess from content.
-fn has_failed(facts: &Facts<'_>, result: &ToolResult, fields: &Fields, text: &str) -> bool {
+fn has_failed(subject: &dyn Subject, result: &ToolResult, fields: &Fields, text: &str) -> bool {
     if fields.flagged || result.http_status.is_some_and(|status| status >= 400) {
         return true;
     }
     if let Some(code) = fields.exit_code.filter(|code| *code != 0) {
-        let searches = || listed!(last_word(facts.call.tool.as_bytes()).1, "grep rg ripgrep diff");
-        let answers = facts
+        let searches =
+            || listed!(last_word(subject.call().tool.as_bytes()).1, "grep rg ripgrep diff");
+        let answers = subject
             .script()
             .map_or_else(|| code == 1 && searches(), |script| script.exit_is_answer(code));
         return !answers || result.reason.is_some() || lines::shell_complains(text);
@@ -144,7 +156,7 @@ fn has_failed(facts: &Facts<'_>, result: &ToolResult, fields: &Fields, text: &st
     fields.exit_code.is_none()
         && (render::has_error(result)
             || result.reason.as_deref().and_then(phrases::in_name).is_some()
-            || result.http_status.is_none() && guess::is_error(facts, &result.output, text))
+            || result.http_status.is_none() && guess::is_error(subject, &result.output, text))
 }
 
 /// What the host's reason, the error's codes and the HTTP status say together.
@@ -171,10 +183,10 @@ fn severity(clue: Clue) -> u8 {
 }
 
 /// The few exit codes that mean the same everywhere, or for a program that the call ran.
-fn exit_clue(facts: &Facts<'_>, code: i64) -> Option<Clue> {
+fn exit_clue(subject: &dyn Subject, code: i64) -> Option<Clue> {
     // A wrapper such as `timeout` is not among the script's commands, so this reads its words.
     let ran = |program: &str| {
-        let line = facts.script().map_or("", |script| script.source());
+        let line = subject.script().map_or("", |script| script.source());
         line.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').any(|word| word == program)
     };
     Some(match code {

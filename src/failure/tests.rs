@@ -1,14 +1,18 @@
 use serde_json::{Value, json};
 
 use super::{Category, Diagnosis, diagnose, result_text, wants_input};
-use crate::facts::Facts;
 use crate::text::redact;
 use crate::{Call, Policy, ToolResult};
 
 fn judge(policy: Value, call: Value, result: Value) -> Option<Diagnosis> {
     let policy = Policy::from_value(policy).unwrap();
     let (call, result) = (Call::from_value(call).unwrap(), ToolResult::from_value(result).unwrap());
-    diagnose(&Facts::new(&policy.settings, &call, 0), &result, &redact(&result_text(&result)))
+    diagnose(
+        &policy.settings.failures,
+        &policy.settings.facts(&call),
+        &result,
+        &redact(&result_text(&result)),
+    )
 }
 
 fn classify(result: Value) -> Option<Diagnosis> {

@@ -23,7 +23,7 @@ pub(crate) use comments::plain_json;
 pub(crate) use glob::glob_matches;
 pub(crate) use macros::{deserialize_by_reading, shape, words};
 pub(crate) use pattern::{Examples, Pattern};
-pub(crate) use preset::{FromPreset, Preset, Section};
+pub(crate) use preset::{FromPreset, NoPreset, Preset, Section};
 pub(crate) use twice::check_no_key_twice;
 pub(crate) use values::{Limit, Named, read_word};
 

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use serde_json::Value;
 
-use super::{At, Read, words};
+use super::{At, Limit, Named, Read, words};
 
 words! {
     /// The settings that a policy starts from.
@@ -21,6 +21,26 @@ words! {
 /// Settings that each preset gives values to.
 pub(crate) trait FromPreset {
     fn from_preset(preset: Preset) -> Self;
+}
+
+impl FromPreset for Preset {
+    fn from_preset(preset: Preset) -> Self {
+        preset
+    }
+}
+
+/// A setting that no preset gives a value: it is empty or off.
+pub(crate) trait NoPreset: Default {}
+
+impl<T> NoPreset for Vec<T> {}
+impl<T> NoPreset for Option<T> {}
+impl<T: Default> NoPreset for Named<T> {}
+impl<const MIN: u32, const MAX: u32> NoPreset for Limit<MIN, MAX> {}
+
+impl<T: NoPreset> FromPreset for T {
+    fn from_preset(_: Preset) -> Self {
+        Self::default()
+    }
 }
 
 /// A group of rules. An object overrides single keys, and `false` switches them all off.

@@ -68,6 +68,10 @@ impl Call {
     pub fn with_now_ms(self, now_ms: f64) -> Self {
         Self { now_ms: Some(now_ms), ..self }
     }
+
+    pub(crate) fn whole_ms(&self) -> Option<u64> {
+        self.now_ms.map(|ms| ms as u64)
+    }
 }
 
 shape! {

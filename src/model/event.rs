@@ -6,9 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::base::sink::put;
-use crate::facts::Facts;
 use crate::input::canonical;
-use crate::model::{Scope, Severity};
+use crate::model::{Call, Scope, Severity};
 use crate::text::excerpt;
 
 pub(crate) const VERSION: u32 = 1;
@@ -96,13 +95,12 @@ impl Event {
         }
     }
 
-    pub(crate) fn about(self, facts: &Facts<'_>) -> Self {
-        let call = facts.call;
+    pub(crate) fn about(self, call: &Call) -> Self {
         Self {
             agent: call.agent.as_deref().map(name),
             call_id: call.id.as_deref().map(name),
             tool: Some(name(&call.tool)),
-            ..self.within(facts.scope()).at(call.now_ms)
+            ..self.within(call.scope.as_ref().unwrap_or(&Scope::NONE)).at(call.now_ms)
         }
     }
 

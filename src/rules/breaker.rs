@@ -6,14 +6,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Gate;
-use crate::base::{List, Window, hash};
-use crate::engine::state::State;
+use crate::base::{AgentId, AttemptId, List, Slot, TurnId, Window, hash};
 use crate::facts::endpoint::Endpoint;
-use crate::facts::{Facts, Seen};
-use crate::input::{FromPreset, Limit, Preset, shape};
-use crate::model::{self, AllowedAction, Category, Decision, Effect};
+use crate::facts::{Facts, Observed};
+use crate::input::{FromPreset, Limit, Preset, Section, shape};
+use crate::model::{self, AllowedAction, Category, Decision, Effect, Inspection};
 use crate::rules::finding::Finding;
+use crate::rules::{GateChain, Notes, Room, Rule};
 use crate::text::excerpt;
 
 shape! {
@@ -43,6 +42,10 @@ impl FromPreset for BreakerSettings {
 }
 
 impl BreakerSettings {
+    fn is_on(&self) -> bool {
+        self.failures_per_tool.is_on() || self.transport_failures.is_on()
+    }
+
     fn limit(&self, kind: Kind) -> Limit {
         match kind {
             Kind::Tool => self.failures_per_tool,
@@ -65,11 +68,11 @@ struct Breaker {
     kind: Kind,
     name: String,
     failures: u32,
-    strike: u32,
+    turn: TurnId,
     /// When it last failed or let a probe through. A probe that never reports costs one more wait.
     since_ms: Option<u64>,
-    since_tick: u64,
-    probe: Option<u64>,
+    since_turn: u64,
+    probe: Option<AttemptId>,
 }
 
 impl Breaker {
@@ -78,8 +81,7 @@ impl Breaker {
     }
 
     /// What is left of the cool-down, and its unit.
-    fn wait(&self, facts: &Facts<'_>) -> (u64, &'static str) {
-        let settings = &facts.settings.breaker;
+    fn wait(&self, settings: &BreakerSettings, facts: &Facts<'_>) -> (u64, &'static str) {
         match facts.now_ms().zip(self.since_ms) {
             Some((now, since)) => (
                 u64::from(settings.cool_down_ms)
@@ -88,7 +90,7 @@ impl Breaker {
                 "seconds",
             ),
             None => {
-                let passed = facts.tick.saturating_sub(self.since_tick);
+                let passed = facts.run_turn.saturating_sub(self.since_turn);
                 (
                     u64::from(settings.cool_down_turns).saturating_add(1).saturating_sub(passed),
                     "turns",
@@ -97,24 +99,25 @@ impl Breaker {
         }
     }
 
-    fn restart(&mut self, facts: &Facts<'_>, probe: Option<u64>) {
-        (self.since_ms, self.since_tick, self.probe) = (facts.now_ms(), facts.tick, probe);
+    fn restart(&mut self, facts: &Facts<'_>, probe: Option<AttemptId>) {
+        (self.since_ms, self.since_turn, self.probe) = (facts.now_ms(), facts.run_turn, probe);
     }
 
     /// An endpoint whose cool-down is over would get a probe anyway, so little is lost with it.
-    fn can_be_dropped(&self, facts: &Facts<'_>) -> bool {
-        !self.is_open(&facts.settings.breaker)
-            || (self.kind != Kind::Tool && self.wait(facts).0 == 0)
+    fn can_be_dropped(&self, settings: &BreakerSettings, facts: &Facts<'_>) -> bool {
+        !self.is_open(settings) || (self.kind != Kind::Tool && self.wait(settings, facts).0 == 0)
     }
 
-    fn finding(&self, effect: Effect, facts: &Facts<'_>) -> Finding {
-        let (name, failures, (wait, unit)) = (&self.name, self.failures, self.wait(facts));
+    fn finding(&self, settings: &BreakerSettings, effect: Effect, facts: &Facts<'_>) -> Finding {
+        let (name, failures, (wait, unit)) =
+            (&self.name, self.failures, self.wait(settings, facts));
         let state = if self.kind == Kind::Tool { "failed" } else { "been unavailable" };
         let cause = format!("`{name}` has {state} in {failures} turns in a row");
         let advice = format!(
             "{cause}, so calls to it are paused for {wait} more {unit}. Do other work, or tell the user."
         );
-        Finding::new(effect, "circuit_open", format!("the breaker is open: {cause}"))
+        let finding = Finding::new(effect, "circuit_open", format!("the breaker is open: {cause}"));
+        Finding { is_temporary: true, ..finding }
             .next(Decision::Block, AllowedAction::StrategyChange)
             .advice(advice)
     }
@@ -127,23 +130,15 @@ pub(crate) struct Breakers {
     worked: Window<u32, 16>,
 }
 
-/// What the breakers made of a result.
-#[derive(Default)]
-pub(crate) struct Tripped {
-    /// Present when a breaker that covers the call is open now.
-    pub(crate) finding: Option<Finding>,
-    /// The failure is the endpoint's and not the agent's. The breaker sees to those: the loop rules
-    /// must refuse neither its probe nor work on a flaky service.
-    pub(crate) in_outage: bool,
-}
-
 /// The breakers that cover a call and are switched on, with their names.
-fn covering<'a>(facts: &Facts<'a>) -> impl Iterator<Item = (u64, Kind, &'a str)> + use<'a> {
-    let settings = &facts.settings.breaker;
+fn covering<'a>(
+    settings: &BreakerSettings,
+    facts: &Facts<'a>,
+) -> impl Iterator<Item = (u64, Kind, &'a str)> + use<'a> {
     let tool = settings
         .failures_per_tool
         .is_on()
-        .then(|| (facts.tool(), Kind::Tool, facts.call.tool.as_str()));
+        .then(|| (facts.tool().0, Kind::Tool, facts.call.tool.as_str()));
     let transport = settings.transport_failures.is_on().then(|| {
         let endpoint = Endpoint::of(facts);
         (
@@ -156,38 +151,38 @@ fn covering<'a>(facts: &Facts<'a>) -> impl Iterator<Item = (u64, Kind, &'a str)>
 }
 
 impl Breakers {
-    fn open<'s>(&'s self, facts: &'s Facts<'_>) -> impl Iterator<Item = &'s Breaker> {
-        let open = self.failing.iter().filter(|breaker| breaker.is_open(&facts.settings.breaker));
-        open.filter(|breaker| covering(facts).any(|(key, ..)| key == breaker.key))
+    fn open<'s>(
+        &'s self,
+        settings: &'s BreakerSettings,
+        facts: &'s Facts<'_>,
+    ) -> impl Iterator<Item = &'s Breaker> {
+        let open = self.failing.iter().filter(|breaker| breaker.is_open(settings));
+        open.filter(|breaker| covering(settings, facts).any(|(key, ..)| key == breaker.key))
     }
 
-    pub(super) fn has_room(&self, facts: &Facts<'_>) -> bool {
+    fn has_room(&self, settings: &BreakerSettings, facts: &Facts<'_>) -> bool {
         !self.failing.is_full()
-            || self.failing.iter().any(|breaker| breaker.can_be_dropped(facts))
-            || covering(facts)
+            || self.failing.iter().any(|breaker| breaker.can_be_dropped(settings, facts))
+            || covering(settings, facts)
                 .all(|(key, ..)| self.failing.iter().any(|breaker| breaker.key == key))
     }
 
-    /// The call was let through. Says whether it is a probe.
-    pub(crate) fn admit(&mut self, facts: &Facts<'_>) -> bool {
-        let probed: Vec<u64> =
-            self.open(facts).filter(|open| open.wait(facts).0 == 0).map(|open| open.key).collect();
-        for breaker in self.failing.iter_mut().filter(|breaker| probed.contains(&breaker.key)) {
-            breaker.restart(facts, facts.attempt());
+    /// Says whether the result is part of an outage.
+    fn take_in(
+        &mut self,
+        settings: &BreakerSettings,
+        facts: &Facts<'_>,
+        observed: &Observed<'_>,
+    ) -> bool {
+        if observed.result.was_aborted() {
+            return false;
         }
-        !probed.is_empty()
-    }
-
-    pub(crate) fn observe(&mut self, facts: &Facts<'_>, seen: &Seen<'_>) -> Tripped {
-        if seen.result.was_aborted() {
-            return Tripped::default();
-        }
-        if seen.is_change {
+        if observed.is_change {
             self.failing.retain(|breaker| breaker.kind != Kind::ShellTransport);
         }
         let mut in_outage = false;
-        for (key, kind, name) in covering(facts) {
-            let counts = seen.diagnosis.is_some_and(|diagnosis| match kind {
+        for (key, kind, name) in covering(settings, facts) {
+            let counts = observed.diagnosis.is_some_and(|diagnosis| match kind {
                 Kind::Tool => true,
                 Kind::Transport => diagnosis.category == Category::TransientRetryable,
                 // A command that runs too long is the agent's own doing.
@@ -196,7 +191,7 @@ impl Breakers {
                         && diagnosis.reason != "timeout"
                 }
             });
-            let turn = hash::mix(key, facts.strike.to_le_bytes()) as u32;
+            let turn = hash::mix(key, facts.turn_id.0.to_le_bytes()) as u32;
             let worked = self.worked.iter().any(|known| known == turn);
             if !counts {
                 self.failing.take(|breaker| breaker.key == key);
@@ -205,7 +200,8 @@ impl Breakers {
                 }
                 continue;
             }
-            let failures = if worked { 0 } else { self.strike(facts, key, kind, name) };
+            let failures =
+                if worked { 0 } else { self.count_failure(settings, facts, key, kind, name) };
             in_outage |= match kind {
                 Kind::Tool => false,
                 Kind::Transport => true,
@@ -213,16 +209,25 @@ impl Breakers {
                 Kind::ShellTransport => failures > 1,
             };
         }
-        Tripped { finding: seen.diagnosis.and_then(|_| self.warning(facts)), in_outage }
+        in_outage
     }
 
     /// Says that a breaker which covers the call is open.
-    pub(crate) fn warning(&self, facts: &Facts<'_>) -> Option<Finding> {
-        self.open(facts).next().map(|breaker| breaker.finding(Effect::Warn, facts))
+    pub(crate) fn warning(&self, settings: &BreakerSettings, facts: &Facts<'_>) -> Option<Finding> {
+        self.open(settings, facts)
+            .next()
+            .map(|breaker| breaker.finding(settings, Effect::Warn, facts))
     }
 
     /// Counts a failure, and returns the count.
-    fn strike(&mut self, facts: &Facts<'_>, key: u64, kind: Kind, name: &str) -> u32 {
+    fn count_failure(
+        &mut self,
+        settings: &BreakerSettings,
+        facts: &Facts<'_>,
+        key: u64,
+        kind: Kind,
+        name: &str,
+    ) -> u32 {
         let mut breaker = self.failing.take(|breaker| breaker.key == key).unwrap_or_else(|| {
             let name = excerpt(name, 48);
             Breaker {
@@ -230,25 +235,25 @@ impl Breakers {
                 kind,
                 name,
                 failures: 0,
-                strike: !facts.strike,
+                turn: TurnId(!facts.turn_id.0),
                 since_ms: None,
-                since_tick: 0,
+                since_turn: 0,
                 probe: None,
             }
         });
         if self.failing.is_full()
-            && self.failing.take(|breaker| breaker.can_be_dropped(facts)).is_none()
+            && self.failing.take(|breaker| breaker.can_be_dropped(settings, facts)).is_none()
         {
             return 0;
         }
-        let failures = breaker.failures.saturating_add((breaker.strike != facts.strike).into());
-        (breaker.failures, breaker.strike) = (failures, facts.strike);
+        let failures = breaker.failures.saturating_add((breaker.turn != facts.turn_id).into());
+        (breaker.failures, breaker.turn) = (failures, facts.turn_id);
         breaker.restart(facts, None);
         self.failing.push(breaker);
         failures
     }
 
-    pub(crate) fn report(&self, settings: &BreakerSettings) -> Vec<model::Breaker> {
+    fn shown(&self, settings: &BreakerSettings) -> Vec<model::Breaker> {
         let open = self.failing.iter().filter(|breaker| breaker.is_open(settings));
         open.map(|breaker| model::Breaker {
             name: breaker.name.clone(),
@@ -259,20 +264,14 @@ impl Breakers {
     }
 }
 
-pub(super) const GATE: Gate = Gate {
-    name: "breaker",
-    is_on: |settings| {
-        settings.breaker.failures_per_tool.is_on() || settings.breaker.transport_failures.is_on()
-    },
-    check,
-};
+const GATE: &str = "breaker";
 
-fn check(facts: &Facts<'_>, state: &State) -> Option<Finding> {
+fn check(breakers: &Breakers, settings: &BreakerSettings, facts: &Facts<'_>) -> Finding {
     let mut finding = Finding::pass("the breaker is closed");
-    for breaker in state.breakers.open(facts) {
+    for breaker in breakers.open(settings, facts) {
         let is_its_probe = breaker.probe.is_some() && breaker.probe == facts.attempt();
-        if breaker.wait(facts).0 > 0 && !is_its_probe {
-            return Some(breaker.finding(Effect::Refuse, facts));
+        if breaker.wait(settings, facts).0 > 0 && !is_its_probe {
+            return breaker.finding(settings, Effect::Refuse, facts);
         }
         finding = Finding::new(
             Effect::Allow,
@@ -280,5 +279,58 @@ fn check(facts: &Facts<'_>, state: &State) -> Option<Finding> {
             "the breaker has cooled down, and this call is its probe",
         );
     }
-    Some(finding)
+    finding
+}
+
+impl Rule for Breakers {
+    type Settings = Section<BreakerSettings>;
+    type Slice = Self;
+    const TAG: u8 = 10;
+
+    fn judge(
+        breakers: &Slot<'_, Self>,
+        settings: &Self::Settings,
+        facts: &Facts<'_>,
+        chain: &mut GateChain<'_>,
+    ) {
+        if settings.is_on() {
+            chain.add(GATE, check(breakers, settings, facts));
+        }
+    }
+
+    fn admit(breakers: &mut Slot<'_, Self>, settings: &Self::Settings, facts: &Facts<'_>) {
+        let cooled =
+            breakers.open(settings, facts).filter(|open| open.wait(settings, facts).0 == 0);
+        let probed: Vec<u64> = cooled.map(|open| open.key).collect();
+        for key in probed {
+            let same = breakers.failing.iter_mut().filter(|breaker| breaker.key == key);
+            same.for_each(|breaker| breaker.restart(facts, facts.attempt()));
+        }
+    }
+
+    fn observe(
+        breakers: &mut Slot<'_, Self>,
+        settings: &Self::Settings,
+        facts: &Facts<'_>,
+        observed: &Observed<'_>,
+        notes: &mut Notes,
+    ) {
+        notes.in_outage = breakers.take_in(settings, facts, observed);
+        if let Some(warning) = observed.diagnosis.and_then(|_| breakers.warning(settings, facts)) {
+            notes.breaker_open = true;
+            notes.findings.add(GATE, warning);
+        }
+    }
+
+    fn new_task(_: &mut Slot<'_, Self>, _: &Self::Settings, _: Option<AgentId>) {}
+
+    fn room(breakers: &Slot<'_, Self>, settings: &Self::Settings, facts: &Facts<'_>) -> Room {
+        let fits = breakers.has_room(settings, facts);
+        if fits { Ok(()) } else { Err("the state has no room for another breaker") }
+    }
+
+    fn report(breakers: &Slot<'_, Self>, settings: &Self::Settings, report: &mut Inspection) {
+        report.gates.extend(settings.is_on().then_some(GATE));
+        report.breakers = breakers.shown(settings);
+    }
 }

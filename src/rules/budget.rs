@@ -3,12 +3,14 @@
 //! A result's size is not known before the call, so the gate refuses only once a budget is spent.
 //! The result that would overshoot is clipped to what is left.
 
-use super::Gate;
-use crate::engine::state::State;
-use crate::facts::Facts;
-use crate::input::{FromPreset, Limit, Named, Preset, shape};
-use crate::model::{AllowedAction, Decision, Effect};
-use crate::rules::finding::Finding;
+use super::profile::Profile;
+use crate::base::limits::safe;
+use crate::base::{AgentId, Slot};
+use crate::facts::{Facts, Observed};
+use crate::input::{FromPreset, Limit, Named, Preset, Section, shape};
+use crate::model::{AllowedAction, Decision, Effect, Inspection, Spend};
+use crate::rules::finding::{Finding, Findings};
+use crate::rules::{GateChain, Notes, Room, Rule};
 use crate::text::quote;
 
 shape! {
@@ -36,37 +38,37 @@ impl BudgetSettings {
 
 /// One budget that applies to a call.
 #[derive(Clone, Copy)]
-pub(crate) struct Purse {
+pub(crate) struct Allowance {
     limit: u64,
     pub(crate) left: u64,
     per_tool: bool,
 }
 
-impl Purse {
-    fn total(facts: &Facts<'_>, state: &State) -> Option<Self> {
-        let limit = facts.settings.budget.tokens.0?.into();
-        Some(Self { limit, left: limit.saturating_sub(state.profile.tokens), per_tool: false })
+impl Allowance {
+    fn total(profile: &Profile, settings: &BudgetSettings) -> Option<Self> {
+        let limit = settings.tokens.0?.into();
+        Some(Self { limit, left: limit.saturating_sub(profile.tokens), per_tool: false })
     }
 
-    fn of_tool(facts: &Facts<'_>, state: &State) -> Option<Self> {
-        let limit = facts.settings.budget.for_tool(&facts.call.tool)?;
-        Some(Self {
-            limit,
-            left: limit.saturating_sub(state.profile.tokens_of(facts)),
-            per_tool: true,
-        })
+    fn of_tool(profile: &Profile, settings: &BudgetSettings, facts: &Facts<'_>) -> Option<Self> {
+        let limit = settings.for_tool(&facts.call.tool)?;
+        Some(Self { limit, left: limit.saturating_sub(profile.tokens_of(facts)), per_tool: true })
     }
 
     /// The budget with the least left.
-    pub(crate) fn tightest(facts: &Facts<'_>, state: &State) -> Option<Self> {
-        Self::total(facts, state)
+    pub(crate) fn tightest(
+        profile: &Profile,
+        settings: &BudgetSettings,
+        facts: &Facts<'_>,
+    ) -> Option<Self> {
+        let both = Self::total(profile, settings)
             .into_iter()
-            .chain(Self::of_tool(facts, state))
-            .min_by_key(|purse| purse.left)
+            .chain(Self::of_tool(profile, settings, facts));
+        both.min_by_key(|allowance| allowance.left)
     }
 
     /// Says that this budget is spent.
-    pub(crate) fn spent(self, effect: Effect, facts: &Facts<'_>) -> Finding {
+    fn spent(self, effect: Effect, facts: &Facts<'_>) -> Finding {
         let limit = self.limit;
         if self.per_tool {
             let tool = quote(&facts.call.tool);
@@ -95,20 +97,73 @@ impl Purse {
     }
 }
 
-pub(super) const TOTAL: Gate = Gate {
-    name: "budget",
-    is_on: |settings| settings.budget.tokens.is_on(),
-    check: |facts, state| Some(Purse::total(facts, state)?.check(facts)),
-};
+const TOTAL: &str = "budget";
+const PER_TOOL: &str = "tool_budget";
 
-pub(super) const PER_TOOL: Gate = Gate {
-    name: "tool_budget",
-    is_on: |settings| !settings.budget.per_tool.0.is_empty(),
-    check: |facts, state| {
-        let purse = Purse::of_tool(facts, state);
-        Some(purse.map_or_else(
-            || Finding::pass("the tool has no budget of its own"),
-            |purse| purse.check(facts),
-        ))
-    },
-};
+pub(crate) struct OutputBudget;
+
+impl Rule for OutputBudget {
+    type Settings = Section<BudgetSettings>;
+    type Slice = Profile;
+    const TAG: u8 = 6;
+
+    fn judge(
+        profile: &Slot<'_, Profile>,
+        settings: &Self::Settings,
+        facts: &Facts<'_>,
+        chain: &mut GateChain<'_>,
+    ) {
+        if settings.tokens.is_on()
+            && let Some(allowance) = Allowance::total(profile, settings)
+        {
+            chain.add(TOTAL, allowance.check(facts));
+        }
+        if !settings.per_tool.0.is_empty() {
+            let own = Allowance::of_tool(profile, settings, facts).map(|it| it.check(facts));
+            chain.add(
+                PER_TOOL,
+                own.unwrap_or_else(|| Finding::pass("the tool has no budget of its own")),
+            );
+        }
+    }
+
+    fn refused(
+        profile: &mut Slot<'_, Profile>,
+        settings: &Self::Settings,
+        facts: &Facts<'_>,
+        _: &mut Findings,
+    ) {
+        profile.note_refusal(settings, facts);
+    }
+
+    fn observe(
+        profile: &mut Slot<'_, Profile>,
+        settings: &Self::Settings,
+        facts: &Facts<'_>,
+        observed: &Observed<'_>,
+        notes: &mut Notes,
+    ) {
+        let allowance = Allowance::tightest(profile, settings, facts);
+        if let Some(allowance) = allowance.filter(|_| notes.budget_spent) {
+            notes.findings.add(TOTAL, allowance.spent(Effect::Warn, facts));
+        }
+        profile.observe(settings, facts, observed, notes.tokens);
+    }
+
+    fn new_task(_: &mut Slot<'_, Profile>, _: &Self::Settings, _: Option<AgentId>) {}
+
+    fn room(profile: &Slot<'_, Profile>, settings: &Self::Settings, facts: &Facts<'_>) -> Room {
+        let fits =
+            settings.for_tool(&facts.call.tool).is_none() || profile.has_room(settings, facts);
+        if fits { Ok(()) } else { Err("the state has no room for the budget of another tool") }
+    }
+
+    fn report(profile: &Slot<'_, Profile>, settings: &Self::Settings, report: &mut Inspection) {
+        report.gates.extend(settings.tokens.is_on().then_some(TOTAL));
+        report.gates.extend((!settings.per_tool.0.is_empty()).then_some(PER_TOOL));
+        (report.calls, report.refusals) = (safe(profile.calls), safe(profile.refusals));
+        report.budgets.tokens = Spend::new(profile.tokens, settings.tokens.0.map(u64::from));
+        report.tools = profile.report(settings);
+        report.recent_errors = profile.recent_errors(None);
+    }
+}

@@ -3,24 +3,44 @@
 //! Making room would mean forgetting a spent budget or an open breaker, and a model could then
 //! lift any limit by inventing names.
 
-use super::Gate;
-use crate::engine::state::State;
-use crate::facts::Facts;
-use crate::model::{Effect, Severity};
+use crate::base::{AgentId, Slot};
+use crate::facts::{Facts, Observed};
+use crate::model::{Effect, Inspection, Severity};
 use crate::rules::finding::Finding;
+use crate::rules::{GateChain, NO_SLICE, Notes, Room, Rule};
 
-pub(super) const GATE: Gate = Gate { name: "capacity", is_on: |_| true, check };
+const GATE: &str = "capacity";
 
-fn check(facts: &Facts<'_>, state: &State) -> Option<Finding> {
-    let reason = if !state.profile.has_room(facts) {
-        "the state has no room for the budget of another tool"
-    } else if !state.ladder.has_room(facts) {
-        "the state has no room for the iterations of another mission"
-    } else if !state.breakers.has_room(facts) {
-        "the state has no room for another breaker"
-    } else {
-        return None;
-    };
-    let refusal = Finding::new(Effect::Refuse, "state_full", reason).severity(Severity::High);
-    Some(refusal.advice("This run can track nothing new. Go on with the tools and the work that you have already used."))
+pub(crate) struct Capacity;
+
+impl Rule for Capacity {
+    type Settings = ();
+    type Slice = ();
+    const TAG: u8 = NO_SLICE;
+
+    fn judge(_: &Slot<'_, ()>, _: &Self::Settings, _: &Facts<'_>, chain: &mut GateChain<'_>) {
+        let Err(reason) = chain.room else { return };
+        let refusal = Finding::new(Effect::Refuse, "state_full", reason).severity(Severity::High);
+        let advice = "This run can track nothing new. Go on with the tools and the work that you have already used.";
+        chain.add(GATE, refusal.advice(advice));
+    }
+
+    fn observe(
+        _: &mut Slot<'_, ()>,
+        _: &Self::Settings,
+        _: &Facts<'_>,
+        _: &Observed<'_>,
+        _: &mut Notes,
+    ) {
+    }
+
+    fn new_task(_: &mut Slot<'_, ()>, _: &Self::Settings, _: Option<AgentId>) {}
+
+    fn room(_: &Slot<'_, ()>, _: &Self::Settings, _: &Facts<'_>) -> Room {
+        Ok(())
+    }
+
+    fn report(_: &Slot<'_, ()>, _: &Self::Settings, report: &mut Inspection) {
+        report.gates.push(GATE);
+    }
 }

@@ -5,18 +5,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Gate;
 use crate::base::error::{Error, Problem};
-use crate::base::{List, hash};
-use crate::engine::state::State;
-use crate::facts::Facts;
+use crate::base::{AgentId, List, Slot, hash};
+use crate::facts::{Facts, Observed};
 use crate::input::suggest;
 use crate::model::event::{name, prose};
 use crate::model::{
     self, AllowedAction, CircuitScope, CloseCircuit, CloseGate, Decision, Effect, Event,
-    RequestReset, Scope, ScopeType, Severity,
+    Inspection, RequestReset, Scope, ScopeType, Severity,
 };
 use crate::rules::finding::Finding;
+use crate::rules::{GateChain, Notes, Room, Rule};
 use crate::text::{excerpt, quote};
 
 const GLOBAL_TRIGGERS: [&str; 5] = [
@@ -235,7 +234,7 @@ impl Circuits {
         self.0.iter().any(|circuit| circuit.key.covers(scope))
     }
 
-    pub(crate) fn report(&self) -> Vec<model::Circuit> {
+    fn shown(&self) -> Vec<model::Circuit> {
         let report = |circuit: &Circuit| model::Circuit {
             r#type: circuit.key.level,
             id: circuit.id.clone(),
@@ -250,10 +249,10 @@ impl Circuits {
     }
 }
 
-pub(super) const GATE: Gate = Gate { name: "circuit", is_on: |_| true, check };
+const GATE: &str = "circuit";
 
-fn check(facts: &Facts<'_>, state: &State) -> Option<Finding> {
-    let circuit = state.circuits.0.iter().find(|circuit| circuit.key.covers(facts.scope()))?;
+fn check(circuits: &Circuits, facts: &Facts<'_>) -> Option<Finding> {
+    let circuit = circuits.0.iter().find(|circuit| circuit.key.covers(facts.scope()))?;
     if facts.is_read_only() {
         let read = Finding::new(
             Effect::Allow,
@@ -277,4 +276,41 @@ fn check(facts: &Facts<'_>, state: &State) -> Option<Finding> {
             .severity(Severity::Critical)
             .advice(advice),
     )
+}
+
+impl Rule for Circuits {
+    type Settings = ();
+    type Slice = Self;
+    const TAG: u8 = 7;
+
+    fn judge(
+        circuits: &Slot<'_, Self>,
+        _: &Self::Settings,
+        facts: &Facts<'_>,
+        chain: &mut GateChain<'_>,
+    ) {
+        if let Some(finding) = check(circuits, facts) {
+            chain.add(GATE, finding);
+        }
+    }
+
+    fn observe(
+        _: &mut Slot<'_, Self>,
+        _: &Self::Settings,
+        _: &Facts<'_>,
+        _: &Observed<'_>,
+        _: &mut Notes,
+    ) {
+    }
+
+    fn new_task(_: &mut Slot<'_, Self>, _: &Self::Settings, _: Option<AgentId>) {}
+
+    fn room(_: &Slot<'_, Self>, _: &Self::Settings, _: &Facts<'_>) -> Room {
+        Ok(())
+    }
+
+    fn report(circuits: &Slot<'_, Self>, _: &Self::Settings, report: &mut Inspection) {
+        report.gates.push(GATE);
+        report.circuits = circuits.shown();
+    }
 }

@@ -9,36 +9,38 @@ use crate::rules::finding::Finding;
 use crate::shell::{CommandRule, Script};
 use crate::text::{excerpt, quote};
 
-pub(super) const REFUSE: Gate = Gate {
-    name: "refuse_commands",
-    is_on: |settings| !settings.refuse_commands.is_empty(),
-    check: |facts, _| {
+pub(crate) struct RefuseCommands;
+
+impl Gate for RefuseCommands {
+    type Settings = Vec<CommandRule>;
+    const NAME: &str = "refuse_commands";
+
+    fn is_on(rules: &Self::Settings) -> bool {
+        !rules.is_empty()
+    }
+
+    fn check(rules: &Self::Settings, facts: &Facts<'_>) -> Option<Finding> {
         let usual =
             "The policy forbids it in any spelling. Reach the goal another way, or tell the user.";
-        Some(check(
-            facts,
-            &facts.settings.refuse_commands,
-            Effect::Refuse,
-            "command_refused",
-            usual,
-        ))
-    },
-};
+        Some(check(facts, rules, Effect::Refuse, "command_refused", usual))
+    }
+}
 
-pub(super) const ASK: Gate = Gate {
-    name: "ask_commands",
-    is_on: |settings| !settings.ask_commands.is_empty(),
-    check: |facts, _| {
+pub(crate) struct AskCommands;
+
+impl Gate for AskCommands {
+    type Settings = Vec<CommandRule>;
+    const NAME: &str = "ask_commands";
+
+    fn is_on(rules: &Self::Settings) -> bool {
+        !rules.is_empty()
+    }
+
+    fn check(rules: &Self::Settings, facts: &Facts<'_>) -> Option<Finding> {
         let usual = "A person must approve that first.";
-        Some(check(
-            facts,
-            &facts.settings.ask_commands,
-            Effect::Ask,
-            "command_needs_approval",
-            usual,
-        ))
-    },
-};
+        Some(check(facts, rules, Effect::Ask, "command_needs_approval", usual))
+    }
+}
 
 fn check(
     facts: &Facts<'_>,

@@ -2,7 +2,11 @@
 
 use std::borrow::Cow;
 
-use crate::model::{AllowedAction, Decision, Effect, LoopReport, Severity, TraceStep, Verdict};
+use serde::{Deserialize, Serialize};
+
+use crate::model::{
+    AllowedAction, CircuitScope, Decision, Effect, LoopReport, Severity, TraceStep, Verdict,
+};
 
 /// What one rule says. Any text of the user's in it has been through [`crate::text::quote`].
 #[derive(Clone, Debug, PartialEq)]
@@ -15,6 +19,25 @@ pub(crate) struct Finding {
     pub(crate) severity: Severity,
     pub(crate) action: AllowedAction,
     pub(crate) r#loop: Option<LoopReport>,
+    /// Waiting lifts this refusal, so an agent that tries again later is not defying it.
+    pub(crate) is_temporary: bool,
+    /// The type of an event to log after the objection, with one more for what it has the agent do.
+    pub(crate) event: Option<&'static str>,
+    /// A circuit to open.
+    pub(crate) opens: Option<Box<CircuitScope>>,
+    /// Makes a halt last until the user speaks.
+    pub(crate) halts: Option<Halting>,
+}
+
+/// Whom a halt stays on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Halting {
+    /// The agent that loops.
+    Loop,
+    /// The same, and a circuit opens on its mission.
+    LoopAndMission,
+    /// Every agent of the run.
+    Run,
 }
 
 const OK: &str = "ok";
@@ -39,7 +62,20 @@ impl Finding {
             Effect::Halt => (Decision::Block, Severity::Critical, AllowedAction::None),
         };
         let reason = reason.into();
-        Self { effect, decision, code, reason, advice: None, severity, action, r#loop: None }
+        Self {
+            effect,
+            decision,
+            code,
+            reason,
+            advice: None,
+            severity,
+            action,
+            r#loop: None,
+            is_temporary: false,
+            event: None,
+            opens: None,
+            halts: None,
+        }
     }
 
     pub(crate) fn advice(self, advice: impl Into<String>) -> Self {
@@ -82,6 +118,19 @@ impl Findings {
             finding.reason
         };
         self.trace.push(TraceStep { gate, effect, reason });
+    }
+
+    /// As [`Self::add`], at the head of the trace.
+    pub(crate) fn lead(&mut self, gate: &'static str, finding: Finding) {
+        self.add(gate, finding);
+        if let Some(step) = self.trace.pop() {
+            self.trace.insert(0, step);
+        }
+    }
+
+    /// Changes what the strictest finding has the agent do.
+    pub(crate) fn redirect(&mut self, decision: Decision, action: AllowedAction) {
+        (self.strictest.decision, self.strictest.action) = (decision, action);
     }
 
     /// Puts a stricter finding in the place of the last gate's refusal.

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use crate::base::limits::OUTPUT_BYTES;
 use crate::input::{FromPreset, Limit, Preset, shape};
-use crate::rules::Purse;
+use crate::rules::budget::Allowance;
 use crate::text::{clip, estimate_tokens};
 
 shape! {
@@ -57,20 +57,20 @@ pub(crate) fn readable(text: &str) -> Cow<'_, str> {
 }
 
 /// How much of an output is shown, and what that costs.
-pub(crate) struct Portion {
+pub(crate) struct Shown {
     bytes: usize,
     pub(crate) tokens: u64,
-    /// The budget that this output uses up.
-    pub(crate) spends: Option<Purse>,
+    /// It uses up a budget.
+    pub(crate) spends_budget: bool,
 }
 
-impl Portion {
+impl Shown {
     /// `counted` is the host's own count of the tokens in `text`.
     pub(crate) fn of(
         settings: &OutputSettings,
         text: &str,
         counted: Option<u64>,
-        purse: Option<Purse>,
+        allowance: Option<Allowance>,
     ) -> Self {
         let length = text.len() as u64;
         let scale = |value: u64, by: u64, over: u64| {
@@ -79,15 +79,19 @@ impl Portion {
         let capped = settings.max_bytes.0.map_or(length, |most| length.min(most.into()));
         let whole = counted.unwrap_or_else(|| estimate_tokens(text));
         let tokens = if capped < length { scale(whole, capped, length) } else { whole };
-        match purse.filter(|purse| tokens > purse.left) {
-            None => Self { bytes: capped as usize, tokens, spends: None },
-            Some(purse) => {
+        match allowance.filter(|allowance| tokens > allowance.left) {
+            None => Self { bytes: capped as usize, tokens, spends_budget: false },
+            Some(allowance) => {
                 let bytes = if counted.is_some() {
-                    scale(capped, purse.left, tokens)
+                    scale(capped, allowance.left, tokens)
                 } else {
-                    purse.left.saturating_mul(4)
+                    allowance.left.saturating_mul(4)
                 };
-                Self { bytes: bytes.min(capped) as usize, tokens: purse.left, spends: Some(purse) }
+                Self {
+                    bytes: bytes.min(capped) as usize,
+                    tokens: allowance.left,
+                    spends_budget: true,
+                }
             }
         }
     }

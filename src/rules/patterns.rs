@@ -6,7 +6,6 @@
 use serde_json::Value;
 
 use super::Gate;
-use crate::engine::state::State;
 use crate::facts::Facts;
 use crate::input::{At, Examples, Pattern, Read, canonical, shape};
 use crate::model::Effect;
@@ -60,9 +59,6 @@ impl Read for PatternRule {
     }
 }
 
-pub(super) const GATE: Gate =
-    Gate { name: "refuse_patterns", is_on: |settings| !settings.refuse_patterns.is_empty(), check };
-
 /// Each top-level string followed by those of the lists, since key order would put `args` before
 /// the `command` that they follow. `None` when there is no list.
 fn lists_last(args: &Value) -> Option<Vec<String>> {
@@ -74,40 +70,55 @@ fn lists_last(args: &Value) -> Option<Vec<String>> {
     Some(programs.map(|program| [program, " ", &listed].concat()).collect())
 }
 
-fn check(facts: &Facts<'_>, _: &State) -> Option<Finding> {
-    let args = &facts.call.args;
-    let mut texts = Vec::new();
-    args.any_string(|text| {
-        texts.push(text);
-        false
-    });
-    let joined = (texts.len() > 1).then(|| texts.join(" "));
-    let as_run = joined.as_ref().and_then(|_| lists_last(args.value())).unwrap_or_default();
-    // To a file system, `//etc` is `/etc`.
-    let paths: Vec<String> = texts
-        .iter()
-        .filter(|text| text.starts_with("//"))
-        .map(|text| ["/", text.trim_start_matches('/')].concat())
-        .collect();
-    texts.extend(joined.iter().chain(&as_run).chain(&paths).map(String::as_str));
-    // A key can be data too, as in a map from paths to contents.
-    args.any_key(|key| {
-        texts.push(key);
-        false
-    });
-    let mut rules = facts.settings.refuse_patterns.iter().map(|rule| &rule.0);
-    let Some(rule) = rules.find(|rule| texts.iter().any(|text| rule.pattern.is_match(text))) else {
-        return Some(Finding::pass("no pattern matches"));
-    };
-    let pattern = quote(rule.pattern.as_str());
-    let instead = rule
-        .advice
-        .as_deref()
-        .unwrap_or("Do not rephrase it: reach the goal another way, or tell the user.");
-    let refusal =
-        Finding::new(Effect::Refuse, "pattern_refused", format!("an argument matches {pattern}"));
-    Some(refusal.advice(format!(
-        "The policy forbids arguments that match {pattern}. {}",
-        excerpt(instead, 1000)
-    )))
+pub(crate) struct RefusePatterns;
+
+impl Gate for RefusePatterns {
+    type Settings = Vec<PatternRule>;
+    const NAME: &str = "refuse_patterns";
+
+    fn is_on(rules: &Self::Settings) -> bool {
+        !rules.is_empty()
+    }
+
+    fn check(rules: &Self::Settings, facts: &Facts<'_>) -> Option<Finding> {
+        let args = &facts.call.args;
+        let mut texts = Vec::new();
+        args.any_string(|text| {
+            texts.push(text);
+            false
+        });
+        let joined = (texts.len() > 1).then(|| texts.join(" "));
+        let as_run = joined.as_ref().and_then(|_| lists_last(args.value())).unwrap_or_default();
+        // To a file system, `//etc` is `/etc`.
+        let paths: Vec<String> = texts
+            .iter()
+            .filter(|text| text.starts_with("//"))
+            .map(|text| ["/", text.trim_start_matches('/')].concat())
+            .collect();
+        texts.extend(joined.iter().chain(&as_run).chain(&paths).map(String::as_str));
+        // A key can be data too, as in a map from paths to contents.
+        args.any_key(|key| {
+            texts.push(key);
+            false
+        });
+        let mut rules = rules.iter().map(|rule| &rule.0);
+        let Some(rule) = rules.find(|rule| texts.iter().any(|text| rule.pattern.is_match(text)))
+        else {
+            return Some(Finding::pass("no pattern matches"));
+        };
+        let pattern = quote(rule.pattern.as_str());
+        let instead = rule
+            .advice
+            .as_deref()
+            .unwrap_or("Do not rephrase it: reach the goal another way, or tell the user.");
+        let refusal = Finding::new(
+            Effect::Refuse,
+            "pattern_refused",
+            format!("an argument matches {pattern}"),
+        );
+        Some(refusal.advice(format!(
+            "The policy forbids arguments that match {pattern}. {}",
+            excerpt(instead, 1000)
+        )))
+    }
 }

@@ -2,16 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{List, hash};
-use crate::facts::{Facts, Seen};
+use crate::base::{List, ToolId, hash};
+use crate::facts::{Facts, Observed};
 use crate::failure::Diagnosis;
 use crate::model::{Category, RecentError, Spend, Status, ToolKind, ToolOrigin, ToolProfile};
-use crate::rules::BudgetSettings;
+use crate::rules::budget::BudgetSettings;
 use crate::text::excerpt;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct Tool {
-    key: u64,
+    key: ToolId,
     name: String,
     kind: Option<ToolKind>,
     origin: Option<ToolOrigin>,
@@ -60,17 +60,6 @@ fn bump(count: &mut u32) {
     *count = count.saturating_add(1);
 }
 
-/// The few words of a failure's text that most likely say what went wrong.
-pub(crate) fn error_excerpt(text: &str) -> String {
-    const BYTES: usize = 120;
-    let text = text.trim();
-    // Tools print the verdict last, after the log or the traceback that leads to it.
-    let names_error =
-        |line: &&str| ["rror", "RROR", "xception", "FAIL"].iter().any(|word| line.contains(word));
-    let line = if text.len() > BYTES { text.lines().rev().take(8).find(names_error) } else { None };
-    excerpt(line.unwrap_or(text), BYTES)
-}
-
 impl Profile {
     fn find(&self, facts: &Facts<'_>) -> Option<usize> {
         let key = facts.tool();
@@ -81,17 +70,15 @@ impl Profile {
         self.find(facts).and_then(|index| self.tools.get(index)).map_or(0, |tool| tool.tokens)
     }
 
-    /// Whether the call's own budget, if it has one, can be counted.
-    pub(crate) fn has_room(&self, facts: &Facts<'_>) -> bool {
-        let budget = &facts.settings.budget;
+    /// Whether the call's own budget can be counted.
+    pub(crate) fn has_room(&self, budget: &BudgetSettings, facts: &Facts<'_>) -> bool {
         !self.tools.is_full()
-            || budget.for_tool(&facts.call.tool).is_none()
             || self.find(facts).is_some()
             || self.tools.iter().any(|tool| tool.can_be_dropped(budget))
     }
 
-    fn entry(&mut self, facts: &Facts<'_>) -> Option<&mut Tool> {
-        let index = self.find(facts).or_else(|| self.add(facts))?;
+    fn entry(&mut self, budget: &BudgetSettings, facts: &Facts<'_>) -> Option<&mut Tool> {
+        let index = self.find(facts).or_else(|| self.add(budget, facts))?;
         let tool = self.tools.get_mut(index)?;
         tool.kind = facts.call.kind.or(tool.kind);
         tool.origin = facts.call.origin.or(tool.origin);
@@ -99,10 +86,9 @@ impl Profile {
     }
 
     /// The least used tool makes room, so that invented names push out only each other.
-    fn add(&mut self, facts: &Facts<'_>) -> Option<usize> {
+    fn add(&mut self, budget: &BudgetSettings, facts: &Facts<'_>) -> Option<usize> {
         if self.tools.is_full() {
-            let droppable =
-                self.tools.iter().filter(|tool| tool.can_be_dropped(&facts.settings.budget));
+            let droppable = self.tools.iter().filter(|tool| tool.can_be_dropped(budget));
             let key = droppable.min_by_key(|tool| (tool.completed, tool.failed))?.key;
             self.tools.take(|tool| tool.key == key);
         }
@@ -112,36 +98,46 @@ impl Profile {
         Some(index)
     }
 
-    pub(crate) fn note_refusal(&mut self, facts: &Facts<'_>) {
+    pub(crate) fn note_refusal(&mut self, budget: &BudgetSettings, facts: &Facts<'_>) {
         self.refusals = self.refusals.saturating_add(1);
-        if let Some(tool) = self.entry(facts) {
+        if let Some(tool) = self.entry(budget, facts) {
             bump(&mut tool.refused);
         }
     }
 
-    pub(crate) fn observe(&mut self, facts: &Facts<'_>, seen: &Seen<'_>, tokens: u64) {
+    pub(crate) fn observe(
+        &mut self,
+        budget: &BudgetSettings,
+        facts: &Facts<'_>,
+        observed: &Observed<'_>,
+        tokens: u64,
+    ) {
         self.calls = self.calls.saturating_add(1);
         self.tokens = self.tokens.saturating_add(tokens);
-        let Some(tool) = self.entry(facts) else { return };
-        bump(match seen.status() {
+        if let Some(diagnosis) = observed.diagnosis {
+            self.note_error(facts, diagnosis, &observed.error_excerpt);
+        }
+        let Some(tool) = self.entry(budget, facts) else { return };
+        bump(match observed.status() {
             Status::Completed => &mut tool.completed,
             Status::Failed => &mut tool.failed,
             Status::Cancelled => &mut tool.cancelled,
             Status::Rejected => &mut tool.rejected,
         });
         tool.tokens = tool.tokens.saturating_add(tokens);
-        tool.budgeted |= tokens > 0 && facts.settings.budget.for_tool(&facts.call.tool).is_some();
-        if let Some(ms) = seen.result.duration_ms.map(|ms| ms.round() as u64) {
+        tool.budgeted |= tokens > 0 && budget.for_tool(&facts.call.tool).is_some();
+        if let Some(ms) = observed.result.duration_ms.map(|ms| ms.round() as u64) {
             bump(&mut tool.timed);
             tool.total_ms = tool.total_ms.saturating_add(ms);
             tool.max_ms = tool.max_ms.max(ms);
         }
     }
 
-    pub(crate) fn note_error(&mut self, facts: &Facts<'_>, diagnosis: &Diagnosis, text: &str) {
-        let key =
-            hash::mix(facts.tool() ^ diagnosis.signature.unwrap_or(0), diagnosis.reason.as_bytes())
-                as u32;
+    fn note_error(&mut self, facts: &Facts<'_>, diagnosis: &Diagnosis, text: &str) {
+        let key = hash::mix(
+            facts.tool().0 ^ diagnosis.signature.unwrap_or(0),
+            diagnosis.reason.as_bytes(),
+        ) as u32;
         let mut error = self.errors.take(|error| error.key == key).unwrap_or_else(|| Excerpt {
             key,
             tool: excerpt(&facts.call.tool, NAME_BYTES),

@@ -5,12 +5,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Window, hash, packed};
-use crate::facts::{Facts, Seen};
+use crate::base::{AgentId, Slot, TurnId, Window, hash, packed};
+use crate::facts::{Facts, Observed};
 use crate::failure::Diagnosis;
-use crate::input::{FromPreset, Limit, Named, Preset, shape};
-use crate::model::{AllowedAction, Category, Decision, Effect, Failure, Severity};
+use crate::input::{FromPreset, Limit, Named, Preset, Section, shape};
+use crate::model::{
+    AllowedAction, Category, Decision, Effect, Failure, Inspection, Severity, Spend,
+};
 use crate::rules::finding::Finding;
+use crate::rules::{GateChain, Notes, Room, Rule};
 
 shape! {
     /// How often a failure may be retried, and how soon.
@@ -72,7 +75,7 @@ packed! {
         tool: u32,
         reason: u32,
         count: u32,
-        strike: u32,
+        turn: TurnId,
     }
 }
 
@@ -81,11 +84,11 @@ packed! {
     struct Delta {
         failure: u32,
         files: u32,
-        strike: u32,
+        turn: TurnId,
     }
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Retries {
     debts: Window<Debt, 256>,
     deltas: Window<Delta, 32>,
@@ -128,12 +131,12 @@ pub(crate) fn failure_key(facts: &Facts<'_>, diagnosis: &Diagnosis) -> u64 {
     let targets =
         facts.call.strategy.as_ref().map_or(0, |strategy| files_hash(&strategy.target_files));
     let key =
-        hash::mix(facts.tool() ^ diagnosis.signature.unwrap_or(0), diagnosis.reason.as_bytes());
+        hash::mix(facts.tool().0 ^ diagnosis.signature.unwrap_or(0), diagnosis.reason.as_bytes());
     hash::mix(key, targets.to_le_bytes())
 }
 
 impl Retries {
-    pub(crate) fn used(&self) -> u32 {
+    fn used(&self) -> u32 {
         self.owed(|_| true)
     }
 
@@ -141,8 +144,8 @@ impl Retries {
         self.debts.iter().filter(counts).fold(0, |sum, debt| sum.saturating_add(debt.count))
     }
 
-    pub(crate) fn succeeded(&mut self, facts: &Facts<'_>, is_change: bool) {
-        let tool = facts.tool() as u32;
+    fn succeeded(&mut self, facts: &Facts<'_>, is_change: bool) {
+        let tool = facts.tool().short();
         self.debts.retain(|debt| debt.tool != tool);
         if is_change {
             self.deltas = Window::default();
@@ -150,24 +153,30 @@ impl Retries {
     }
 
     /// Whether this failure came before, in another turn, with nothing changed since.
-    fn lacks_delta(&mut self, facts: &Facts<'_>, seen: &Seen<'_>, diagnosis: &Diagnosis) -> bool {
-        if !facts.settings.retries.no_delta
+    fn lacks_delta(
+        &mut self,
+        settings: &RetrySettings,
+        facts: &Facts<'_>,
+        observed: &Observed<'_>,
+        diagnosis: &Diagnosis,
+    ) -> bool {
+        if !settings.no_delta
             || !["shape_mismatch", "range_error", "format_error"].contains(&&*diagnosis.reason)
         {
             return false;
         }
         let failure = failure_key(facts, diagnosis) as u32;
-        let files = files_hash(seen.result.changed_files.as_deref().unwrap_or_default()) as u32;
+        let files = files_hash(observed.result.changed_files.as_deref().unwrap_or_default()) as u32;
         let earlier = self.deltas.take(|delta| delta.failure == failure);
         let stale = earlier
-            .filter(|delta| delta.strike != facts.strike && (files == 0 || files == delta.files));
-        self.deltas.push(stale.unwrap_or(Delta { failure, files, strike: facts.strike }));
+            .filter(|delta| delta.turn != facts.turn_id && (files == 0 || files == delta.files));
+        self.deltas.push(stale.unwrap_or(Delta { failure, files, turn: facts.turn_id }));
         stale.is_some()
     }
 
     /// Notes a transient failure, and says whether this call has had one in this turn already.
     fn is_second_try(&mut self, facts: &Facts<'_>) -> bool {
-        let this = hash::mix(facts.identity(), facts.strike.to_le_bytes()) as u32;
+        let this = hash::mix(facts.identity().0, facts.turn_id.0.to_le_bytes()) as u32;
         let again = self.tries.take(|known| *known == this).is_some();
         self.tries.push(this);
         again
@@ -177,20 +186,21 @@ impl Retries {
     /// very result was ruled on before.
     pub(crate) fn rule(
         &mut self,
+        settings: &RetrySettings,
         facts: &Facts<'_>,
-        seen: &Seen<'_>,
+        observed: &Observed<'_>,
         diagnosis: &Diagnosis,
         breaker_open: bool,
         redelivered: bool,
     ) -> Ruling {
-        let settings = &facts.settings.retries;
         let transient = diagnosis.category == Category::TransientRetryable;
-        let (tool, reason) = (facts.tool() as u32, hash::quick(diagnosis.reason.as_bytes()) as u32);
+        let (tool, reason) =
+            (facts.tool().short(), hash::quick(diagnosis.reason.as_bytes()) as u32);
         let own = |debt: &Debt| debt.tool == tool && debt.reason == reason;
         let debt = self.debts.iter().find(own);
         let second_try =
             transient && !redelivered && facts.call.turn.is_some() && self.is_second_try(facts);
-        let paid = debt.is_some_and(|debt| debt.strike == facts.strike) && !second_try;
+        let paid = debt.is_some_and(|debt| debt.turn == facts.turn_id) && !second_try;
 
         let run_limit = settings.per_run.0;
         let named = settings.per_reason.get(&diagnosis.reason).copied();
@@ -206,8 +216,7 @@ impl Retries {
         let too_long = |wait: u64| settings.max_wait_ms.0.is_some_and(|most| wait > most.into());
         let code = if diagnosis.category == Category::TerminalNoRetry {
             Code::HardStop
-        } else if diagnosis.outcome_unknown && facts.settings.containment.is_unsafe_to_repeat(facts)
-        {
+        } else if diagnosis.outcome_unknown && facts.is_unsafe_to_repeat() {
             Code::OutcomeUnknown
         } else if diagnosis.retry_after_ms.is_some_and(too_long) {
             Code::Later
@@ -215,7 +224,7 @@ impl Retries {
             Code::ReasonSpent
         } else if run_left == Some(0) && !paid {
             Code::RunSpent
-        } else if self.lacks_delta(facts, seen, diagnosis) {
+        } else if self.lacks_delta(settings, facts, observed, diagnosis) {
             Code::NoDelta
         } else if breaker_open {
             Code::BreakerOpen
@@ -231,31 +240,30 @@ impl Retries {
             left = left.map(|left| left.saturating_sub(1));
             self.debts.take(own);
             if !self.debts.is_full() {
-                self.debts.push(Debt { tool, reason, count, strike: facts.strike });
+                self.debts.push(Debt { tool, reason, count, turn: facts.turn_id });
             }
         }
         let after_ms =
-            diagnosis.retry_after_ms.or_else(|| transient.then(|| backoff(facts, count)));
+            diagnosis.retry_after_ms.or_else(|| transient.then(|| backoff(settings, facts, count)));
         Ruling { code, left, after_ms }
     }
 }
 
 /// Jitter comes from the call's own hash: the same on every host, and different between calls.
-fn backoff(facts: &Facts<'_>, retry: u32) -> u64 {
-    let settings = &facts.settings.retries;
+fn backoff(settings: &RetrySettings, facts: &Facts<'_>, retry: u32) -> u64 {
     let doubled =
         u64::from(settings.base_delay_ms).saturating_mul(1 << retry.saturating_sub(1).min(31));
     let delay = doubled.min(settings.max_delay_ms.into());
-    let noise = hash::mix(facts.identity() ^ facts.agent(), retry.to_le_bytes());
+    let noise = hash::mix(facts.identity().0 ^ facts.agent().0, retry.to_le_bytes());
     delay.saturating_sub(noise.checked_rem(delay / 2).unwrap_or(0))
 }
 
 impl Ruling {
-    pub(crate) fn allows_retry(&self) -> bool {
+    fn allows_retry(&self) -> bool {
         self.code == Code::Allowed
     }
 
-    pub(crate) fn is_exhausted(&self) -> bool {
+    fn is_exhausted(&self) -> bool {
         matches!(self.code, Code::ReasonSpent | Code::RunSpent)
     }
 
@@ -339,5 +347,41 @@ impl Ruling {
         .next(decision, action)
         .severity(if self.allows_retry() { Severity::Info } else { Severity::Warning })
         .advice(advice)
+    }
+}
+
+impl Rule for Retries {
+    type Settings = Section<RetrySettings>;
+    type Slice = Self;
+    const TAG: u8 = 11;
+
+    fn judge(_: &Slot<'_, Self>, _: &Self::Settings, _: &Facts<'_>, _: &mut GateChain<'_>) {}
+
+    fn observe(
+        retries: &mut Slot<'_, Self>,
+        settings: &Self::Settings,
+        facts: &Facts<'_>,
+        observed: &Observed<'_>,
+        notes: &mut Notes,
+    ) {
+        if let Some(diagnosis) = observed.diagnosis {
+            let ruling =
+                retries.rule(settings, facts, observed, diagnosis, notes.breaker_open, false);
+            notes.retries_spent = ruling.is_exhausted();
+            notes.failure = Some((ruling.failure(diagnosis), ruling.finding(diagnosis)));
+        } else if observed.succeeded() && !retries.is_absent() {
+            retries.succeeded(facts, observed.is_change);
+        }
+    }
+
+    fn new_task(_: &mut Slot<'_, Self>, _: &Self::Settings, _: Option<AgentId>) {}
+
+    fn room(_: &Slot<'_, Self>, _: &Self::Settings, _: &Facts<'_>) -> Room {
+        Ok(())
+    }
+
+    fn report(retries: &Slot<'_, Self>, settings: &Self::Settings, report: &mut Inspection) {
+        report.budgets.retries =
+            Spend::new(retries.used().into(), settings.per_run.0.map(u64::from));
     }
 }

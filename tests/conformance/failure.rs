@@ -18,8 +18,9 @@ fn with_diagnosis<T>(
 ) -> Option<T> {
     let policy = Policy::from_value(json!({"preset": "strict"})).unwrap();
     let (call, result) = (Call::from_value(call).unwrap(), ToolResult::from_value(result).unwrap());
-    let facts = Facts::new(&policy.settings, &call, 0);
-    diagnose(&facts, &result, &redact(&result_text(&result))).map(|found| then(&facts, found))
+    let facts = policy.settings.facts(&call);
+    diagnose(&policy.settings.failures, &facts, &result, &redact(&result_text(&result)))
+        .map(|found| then(&facts, found))
 }
 
 fn classify(result: Value) -> Option<Diagnosis> {

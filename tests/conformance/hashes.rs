@@ -3,7 +3,6 @@
 use serde_json::{Value, json};
 
 use super::{Line, compare, compare_distinctions};
-use crate::facts::Facts;
 use crate::input::read;
 use crate::{Call, Exposure, Policy, Status, Strategy, ToolKind, ToolOrigin};
 
@@ -17,7 +16,7 @@ fn call_hash() {
         |line| {
             let call =
                 Call::new(line["input"]["tool_name"].as_str()?, line["input"]["arguments"].clone());
-            Some(Facts::new(&policy.settings, &call, 1).identity())
+            Some(policy.settings.facts(&call).identity().0)
         },
     );
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::compare;
 use super::session::{Session, walk};
-use crate::engine::state::State;
+use crate::engine::parts::State;
 use crate::rules::ladder::Rung;
 use crate::{Call, Error, Event, EventFilter, ToolResult, filter_events};
 
@@ -106,13 +106,14 @@ impl Ledger {
             return json!([verdict.decision, code, verdict.severity, verdict.allowed_action]);
         }
         let (policy, call) = (&self.session.policy, Call::from_value(call).unwrap());
-        let state = State::view(policy, self.session.state.as_deref()).unwrap();
-        let facts = state.agents.facts(&policy.settings, &call);
+        let (state, _) = State::view(self.session.state.as_deref(), None).unwrap();
+        let mut facts = policy.settings.facts(&call);
+        state.agents.place(&mut facts);
         let mut proposal = state.ladder.proposal(&facts);
         let error =
             crate::classify(&ToolResult::failed(input["error"].clone()), None).unwrap().unwrap();
         proposal.signature = u64::from_str_radix(&error.signature, 16).ok().map(|hash| hash as u32);
-        let rung = state.ladder.climb(&facts, &proposal);
+        let rung = state.ladder.climb(&policy.settings.ladder, &facts, &proposal);
         let Some(found) = rung.map(if is_read { Rung::for_a_read } else { Rung::finding }) else {
             // RETRY before any failure is our `continue` (S28), so the two count as one.
             let next = if is_read { "continue" } else { "retry" };
@@ -120,7 +121,7 @@ impl Ledger {
         };
         self.logged.extend(
             rung.filter(|_| persist)
-                .map(|rung| Event::new(rung.names().1, found.severity).about(&facts)),
+                .map(|rung| Event::new(rung.names().1, found.severity).about(&call)),
         );
         json!([found.decision, found.code, found.severity, found.action])
     }

@@ -51,10 +51,14 @@ fn every_truncation_and_every_flipped_byte_is_noticed() {
 
 #[test]
 fn a_newer_format_is_named() {
-    let mut run = busy(Run::new(json!({})), 1);
-    run.state.as_mut().unwrap()[4] = 2;
-    run.state = run.state.map(resealed);
-    assert!(run.decide(&json!({"tool": "t"})).reason.contains("newer release"));
+    const VERSION: usize = 4;
+    const FIRST_TAG: usize = 14;
+    for at in [VERSION, FIRST_TAG] {
+        let mut run = busy(Run::new(json!({})), 1);
+        run.state.as_mut().unwrap()[at] = 200;
+        run.state = run.state.map(resealed);
+        assert!(run.decide(&json!({"tool": "t"})).reason.contains("from a newer format"));
+    }
 }
 
 #[test]

@@ -6,8 +6,8 @@ use serde_json::Value;
 use super::Chain;
 use crate::base::error::Error;
 use crate::base::hash::hex;
+use crate::engine::parts::State;
 use crate::engine::policy::Policy;
-use crate::engine::state::State;
 use crate::input::canonical;
 use crate::model::event::VERSION;
 
@@ -61,8 +61,8 @@ pub fn verify_events(
     state: Option<&[u8]>,
     events: &[Value],
 ) -> Result<Verification, Error> {
-    let anchor =
-        state.map(|blob| State::view(policy, Some(blob))).transpose()?.map(|state| state.chain);
+    let (state, envelope) = State::view(state, policy.signing.as_deref())?;
+    let anchor = envelope.map(|_| (*state.log).clone());
     let mut chain = Chain::default();
     let broken = events.iter().enumerate().find_map(|(index, event)| {
         let later = events.get(index..).unwrap_or_default();

@@ -4,12 +4,12 @@ mod tools;
 
 pub use tools::{Exposure, InspectionTool, inspection_tools, run_inspection_tool};
 
+use super::parts::State;
+use super::policy::Policy;
+use crate::base::envelope::FORMAT_VERSION;
 use crate::base::error::Error;
 use crate::base::limits::safe;
-use crate::engine::policy::Policy;
-use crate::engine::state::{FORMAT_VERSION, State};
-use crate::model::{Budgets, Inspection, Spend};
-use crate::rules;
+use crate::model::Inspection;
 
 /// Reports a state's budgets, circuits, tools and recent errors. A signed state can be inspected
 /// without its key; its signature is then not checked.
@@ -24,28 +24,16 @@ use crate::rules;
 /// `state_inconsistent`.
 #[inline(never)]
 pub fn inspect(policy: &Policy, state: Option<&[u8]>) -> Result<Inspection, Error> {
-    let settings = &policy.settings;
     let state_bytes = state.map_or(0, |blob| blob.len() as u32);
-    let state = State::view(policy, state)?;
-    Ok(Inspection {
-        revision: safe(state.revision),
-        format_version: FORMAT_VERSION.into(),
+    let (state, envelope) = State::view(state, policy.signing.as_deref())?;
+    let (version, revision) = envelope.map_or((FORMAT_VERSION, 0), |it| (it.version, it.revision));
+    let mut report = Inspection {
+        revision: safe(revision),
+        format_version: version.into(),
         state_bytes,
-        calls: safe(state.profile.calls),
-        refusals: safe(state.profile.refusals),
-        events: safe(state.chain.count),
-        gates: rules::names(settings),
-        budgets: Budgets {
-            tokens: Spend::new(state.profile.tokens, settings.budget.tokens.0.map(u64::from)),
-            retries: Spend::new(
-                state.retries.used().into(),
-                settings.retries.per_run.0.map(u64::from),
-            ),
-        },
-        circuits: state.circuits.report(),
-        breakers: state.breakers.report(&settings.breaker),
-        halts: state.halts.report(),
-        tools: state.profile.report(&settings.budget),
-        recent_errors: state.profile.recent_errors(None),
-    })
+        events: safe(state.log.count),
+        ..Inspection::default()
+    };
+    state.report(&policy.settings, &mut report);
+    Ok(report)
 }

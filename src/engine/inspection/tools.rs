@@ -109,7 +109,7 @@ pub fn run_inspection_tool(
 
     #[derive(Serialize)]
     struct Status<'a> {
-        budgets: &'a super::Budgets,
+        budgets: &'a crate::model::Budgets,
         circuits: &'a [crate::model::Circuit],
         breakers: &'a [crate::model::Breaker],
     }

@@ -2,14 +2,16 @@
 //!
 //! Everything that can be wrong with a policy is found here, at load, and reported together.
 
-mod settings;
+mod header;
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
-pub(crate) use settings::{Mode, Settings};
+pub(crate) use header::{Mode, Version};
 
+use super::parts::Settings;
+use crate::base::envelope::Signing;
 use crate::base::error::{Error, Problem};
 use crate::base::limits::POLICY_BYTES;
 use crate::input::{self, FromPreset, Preset, canonical};
@@ -84,33 +86,4 @@ impl Policy {
 
 fn too_large(excess: canonical::Excess) -> Error {
     Problem::new("too_large", format!("the policy is {excess}")).into()
-}
-
-/// The keys with which states are signed (HMAC-SHA-256).
-#[derive(Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Signing {
-    /// Signs new states.
-    pub key: Vec<u8>,
-    /// Still accepted, so that a key can be replaced while runs are under way.
-    pub previous_keys: Vec<Vec<u8>>,
-    /// Covered by the signature, so that one run's state does not pass as another's.
-    pub run_id: String,
-}
-
-impl Signing {
-    /// One key, for one run.
-    pub fn new(key: impl Into<Vec<u8>>, run_id: impl Into<String>) -> Self {
-        Self { key: key.into(), previous_keys: Vec::new(), run_id: run_id.into() }
-    }
-
-    pub(crate) fn keys(&self) -> impl Iterator<Item = &[u8]> {
-        std::iter::once(&self.key).chain(&self.previous_keys).map(Vec::as_slice)
-    }
-}
-
-impl std::fmt::Debug for Signing {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Signing").field("run_id", &self.run_id).finish_non_exhaustive()
-    }
 }

@@ -1,81 +1,62 @@
-//! Each agent's turns and loop windows.
+//! Each agent's turns.
 //!
 //! Hosts number turns as they like: the numbers may skip, start again or be missing. Rules that
 //! are shared between agents need something steadier, so this also keeps the run's own clock.
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{List, hash};
-use crate::engine::policy::Settings;
-use crate::facts::{Facts, agent_key};
-use crate::model::Call;
-use crate::rules::loops::Watch;
+use crate::base::{AgentId, List, TurnId, hash};
+use crate::facts::Facts;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Agent {
-    key: u64,
+pub(super) struct Agent {
+    pub(super) id: AgentId,
     last_turn: u64,
     highest_turn: u64,
-    /// The highest turn that has a result.
-    pub(crate) observed_turn: Option<u64>,
-    pub(crate) watch: Watch,
+    last_result_turn: Option<u64>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Agents {
-    ticks: u64,
-    tasks: u32,
+    /// The turns of all agents.
+    pub(super) turns: u64,
+    pub(super) tasks: u32,
     /// The one that acted last is last.
-    known: List<Agent, 64>,
+    pub(super) known: List<Agent, 64>,
 }
 
 impl Agents {
-    pub(crate) fn get(&self, key: u64) -> Option<&Agent> {
-        self.known.iter().rev().find(|agent| agent.key == key)
-    }
-
     /// Places a call in its turn.
-    pub(crate) fn facts<'a>(&self, settings: &'a Settings, call: &'a Call) -> Facts<'a> {
-        let key = agent_key(call.agent.as_deref());
-        let agent = self.get(key);
-        let turn = call
-            .turn
-            .unwrap_or_else(|| agent.map_or(0, |agent| agent.highest_turn).saturating_add(1));
-        let is_new = agent.is_none_or(|agent| agent.last_turn != turn);
-        let mut facts = Facts::new(settings, call, turn);
-        facts.tick = self.ticks.saturating_add(is_new.into());
-        // The tick keeps apart the unnumbered turns of an agent that was forgotten in between.
-        let label = if call.turn.is_some() { turn } else { !facts.tick };
-        facts.strike = hash::mix(key ^ u64::from(self.tasks), label.to_le_bytes()) as u32;
-        facts
+    pub(crate) fn place(&self, facts: &mut Facts<'_>) {
+        let (id, given) = (facts.agent(), facts.call.turn);
+        let agent = self.known.iter().rfind(|agent| agent.id == id);
+        facts.turn =
+            given.unwrap_or_else(|| agent.map_or(0, |agent| agent.highest_turn).saturating_add(1));
+        let is_new = agent.is_none_or(|agent| agent.last_turn != facts.turn);
+        facts.run_turn = self.turns.saturating_add(is_new.into());
+        // The run's count keeps apart the unnumbered turns of an agent that was forgotten in between.
+        let label = given.unwrap_or(!facts.run_turn);
+        facts.turn_id = TurnId(hash::mix(id.0 ^ u64::from(self.tasks), label.to_le_bytes()) as u32);
+        facts.last_result_turn = agent.and_then(|agent| agent.last_result_turn);
     }
 
-    /// Notes that the call's turn took place, and lets `act` change its agent.
-    pub(crate) fn enter<T>(&mut self, facts: &Facts<'_>, act: impl FnOnce(&mut Agent) -> T) -> T {
-        let key = facts.agent();
-        let mut agent = self
-            .known
-            .take(|agent| agent.key == key)
-            .unwrap_or_else(|| Agent { key, ..Agent::default() });
-        self.ticks = facts.tick;
-        agent.last_turn = facts.turn;
-        agent.highest_turn = agent.highest_turn.max(facts.turn);
-        let answer = act(&mut agent);
-        self.known.push_out(agent);
-        answer
+    /// Notes that the call's turn took place.
+    pub(crate) fn enter(&mut self, facts: &Facts<'_>, has_result: bool) {
+        let id = facts.agent();
+        let before = self.known.take(|agent| agent.id == id).unwrap_or_default();
+        self.turns = facts.run_turn;
+        self.known.push_out(Agent {
+            id,
+            last_turn: facts.turn,
+            highest_turn: before.highest_turn.max(facts.turn),
+            last_result_turn: before.last_result_turn.max(has_result.then_some(facts.turn)),
+        });
     }
 
-    /// Clears the windows of one agent, or of all.
-    pub(crate) fn new_task(&mut self, only: Option<u64>) {
+    pub(crate) fn new_task(&mut self, only: Option<AgentId>) {
         self.tasks = self.tasks.wrapping_add(1);
-        for agent in self.known.iter_mut().filter(|agent| only.is_none_or(|key| key == agent.key)) {
-            agent.watch = Watch::default();
-            agent.observed_turn = None;
+        for agent in self.known.iter_mut().filter(|agent| only.is_none_or(|id| id == agent.id)) {
+            agent.last_result_turn = None;
         }
-    }
-
-    /// Drops the agent that has been idle longest, and says whether there was one.
-    pub(super) fn forget_idlest(&mut self) -> bool {
-        self.known.take(|_| true).is_some()
     }
 }

@@ -5,15 +5,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Window, hash, packed};
+use crate::base::{AttemptId, TurnId, Window, hash, packed};
 use crate::facts::Facts;
 use crate::model::Effect;
 
 packed! {
     /// What a second delivery of a result needs in order to get the same answer.
     pub(crate) struct Delivery {
-        attempt: u64,
-        pub(crate) strike: u32,
+        attempt: AttemptId,
+        pub(crate) turn: TurnId,
         pub(crate) tokens: u32,
     }
 }
@@ -33,7 +33,7 @@ impl Deliveries {
     pub(crate) fn note_result(&mut self, facts: &Facts<'_>, tokens: u64) {
         if let Some(attempt) = facts.attempt() {
             let tokens = tokens.try_into().unwrap_or(u32::MAX);
-            self.recorded.push(Delivery { attempt, strike: facts.strike, tokens });
+            self.recorded.push(Delivery { attempt, turn: facts.turn_id, tokens });
         }
     }
 
@@ -55,5 +55,5 @@ impl Deliveries {
 
 /// A refusal that has since become a halt is still the same refusal.
 fn objection(facts: &Facts<'_>, effect: Effect) -> Option<u64> {
-    facts.attempt().map(|attempt| hash::mix(attempt, effect.min(Effect::Refuse).as_str()))
+    facts.attempt().map(|attempt| hash::mix(attempt.0, effect.min(Effect::Refuse).as_str()))
 }

@@ -1,40 +1,67 @@
-//! Everything that the engine remembers about a run.
-//!
-//! Each rule owns a slice of it. The order and the types of these fields, and of all that they
-//! hold, are the blob's format: a change needs a new format version and a migration.
+//! The engine's own slices, and the way from a blob to a state and back.
 
 mod agents;
-mod blob;
+mod approvals;
 mod deliveries;
-
-use serde::{Deserialize, Serialize};
+mod format_1;
 
 pub(crate) use agents::Agents;
-pub(crate) use blob::{Damage, FORMAT_VERSION};
+pub(crate) use approvals::Approvals;
 pub(crate) use deliveries::Deliveries;
 
-use crate::engine::audit::Chain;
-use crate::rules::ladder::Ladder;
-use crate::rules::profile::Profile;
-use crate::rules::retries::Retries;
-use crate::rules::stop::Evidence;
-use crate::rules::{Approvals, Breakers, Circuits, Contained, Halts};
+use super::parts::State;
+use crate::base::envelope::{self, Damage, Envelope, Signing};
+use crate::base::limits::STATE_BYTES;
+use crate::base::slot::{read_slices, write_slices};
 
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct State {
-    /// Stored in the blob's header, where a store can read it without decoding the rest.
-    #[serde(skip)]
-    pub(crate) revision: u64,
-    pub(crate) chain: Chain,
-    pub(crate) agents: Agents,
-    pub(crate) deliveries: Deliveries,
-    pub(crate) profile: Profile,
-    pub(crate) halts: Halts,
-    pub(crate) circuits: Circuits,
-    pub(crate) approvals: Approvals,
-    pub(crate) contained: Contained,
-    pub(crate) breakers: Breakers,
-    pub(crate) retries: Retries,
-    pub(crate) ladder: Ladder,
-    pub(crate) evidence: Evidence,
+impl<'a> State<'a> {
+    /// Fills an empty state from a blob of any format.
+    pub(crate) fn read(&mut self, envelope: &Envelope<'a>) -> Result<(), Damage> {
+        if envelope.version == 1 {
+            return format_1::migrate(envelope.body, self);
+        }
+        self.with_slots(|slots| read_slices(envelope.body, slots))
+    }
+
+    /// Opens a blob only to look at it, which needs no key. Every slice is checked.
+    pub(crate) fn view(
+        blob: Option<&'a [u8]>,
+        signing: Option<&Signing>,
+    ) -> Result<(Self, Option<Envelope<'a>>), Damage> {
+        let mut state = Self::default();
+        let envelope = blob.map(|blob| Envelope::open(blob, signing)).transpose()?;
+        envelope.iter().try_for_each(|envelope| state.read(envelope))?;
+        state.with_slots(|slots| slots.iter().for_each(|(_, slot)| slot.load()));
+        state.was_written()?;
+        Ok((state, envelope))
+    }
+
+    fn was_written(&mut self) -> Result<bool, Damage> {
+        self.with_slots(|slots| {
+            slots.iter().try_fold(false, |any, (_, slot)| Ok(slot.was_written()? || any))
+        })
+    }
+
+    /// The blob that follows `before`. `None` when nothing has changed.
+    pub(crate) fn write(
+        &mut self,
+        before: Option<&Envelope<'_>>,
+        signing: Option<&Signing>,
+    ) -> Result<Option<Vec<u8>>, Damage> {
+        if !self.was_written()? && before.is_some_and(|before| !before.is_outdated()) {
+            return Ok(None);
+        }
+        loop {
+            let blob = self.with_slots(|slots| {
+                envelope::seal(before, signing, &|out| write_slices(slots, out))
+            });
+            if blob.as_ref().is_none_or(|blob| blob.len() <= STATE_BYTES) {
+                return Ok(blob);
+            }
+            // Loop windows are all that can be forgotten without lifting a limit.
+            if !self.loops.forget_idlest() {
+                return Err(Damage::Full);
+            }
+        }
+    }
 }

@@ -12,12 +12,15 @@ use serde::{Deserialize, Serialize};
 pub(crate) use fingerprint::fingerprint;
 #[cfg(test)]
 pub(crate) use fingerprint::strategy_hash;
-pub(crate) use rungs::{GATE, Rung};
+#[cfg(test)]
+pub(crate) use rungs::Rung;
 
-use crate::base::{Window, hash, packed};
-use crate::facts::{Facts, Seen};
-use crate::input::{FromPreset, Limit, Preset, shape};
-use crate::model::{CircuitScope, ProgressMade, ScopeType};
+use crate::base::{AgentId, Slot, TurnId, Window, hash, packed};
+use crate::facts::{Facts, Observed};
+use crate::input::{FromPreset, Limit, Preset, Section, shape};
+use crate::model::{CircuitScope, Inspection, ProgressMade, ScopeType};
+use crate::rules::finding::Finding;
+use crate::rules::{GateChain, Notes, Room, Rule};
 
 shape! {
     /// Limits on the attempts of a mission that make no measurable progress.
@@ -74,6 +77,8 @@ impl LadderSettings {
     }
 }
 
+const GATE: &str = "ladder";
+
 packed! {
     /// Where an attempt belongs. A work package of 0 is none.
     struct Place {
@@ -105,7 +110,7 @@ impl Place {
 packed! {
     struct Attempt {
         place: Place,
-        strike: u32,
+        turn: TurnId,
         call: u32,
         /// What has to succeed to settle this failure: its strategy, else its shell line, else its tool.
         remedy: u32,
@@ -123,7 +128,7 @@ const OUTDATED: u8 = 4;
 packed! {
     struct Change {
         place: Place,
-        strike: u32,
+        turn: TurnId,
         file: u32,
     }
 }
@@ -166,32 +171,30 @@ impl Ladder {
         self.iterations.iter().find(|known| known.mission == mission).map(|known| known.count)
     }
 
-    pub(crate) fn has_room(&self, facts: &Facts<'_>) -> bool {
-        !self.iterations.is_full()
-            || !facts.settings.ladder.iterations.is_on()
-            || self.iterations(facts).is_some()
+    fn has_room(&self, facts: &Facts<'_>) -> bool {
+        !self.iterations.is_full() || self.iterations(facts).is_some()
     }
 
-    pub(crate) fn observe(&mut self, facts: &Facts<'_>, seen: &Seen<'_>) {
-        if facts.settings.ladder.iterations.is_on() && self.has_room(facts) {
+    fn take_in(&mut self, settings: &LadderSettings, facts: &Facts<'_>, observed: &Observed<'_>) {
+        if settings.iterations.is_on() && self.has_room(facts) {
             let mission = hash::quick(facts.scope().mission());
             let earlier =
                 self.iterations.take(|known| known.mission == mission).unwrap_or_default();
             self.iterations.push(Iterations { mission, count: earlier.count.saturating_add(1) });
         }
         let place = Place::of(facts);
-        let progressed = seen.result.made() == ProgressMade::Yes;
-        if progressed && seen.succeeded() {
+        let progressed = observed.result.made() == ProgressMade::Yes;
+        if progressed && observed.succeeded() {
             return self.forget(|other| place.holds(other));
         }
-        let (call, strategy) = (tag(facts.identity()), fingerprint(facts).map_or(0, tag));
+        let (call, strategy) = (tag(facts.identity().0), fingerprint(facts).map_or(0, tag));
         let remedy = match (strategy, facts.script()) {
             (0, Some(_)) => call,
-            (0, None) => tag(facts.tool()),
+            (0, None) => tag(facts.tool().0),
             _ => strategy,
         };
         let mut flags = 0;
-        if seen.succeeded() {
+        if observed.succeeded() {
             let reviewed = has_role(facts, &["checker"]);
             self.attempts.update(|attempt| match attempt {
                 _ if !place.holds(attempt.place) => attempt,
@@ -205,10 +208,11 @@ impl Ladder {
             flags = if is_maker(facts) { FAILED | REPAIR } else { FAILED };
         }
         if flags != 0 || strategy != 0 {
-            let signature = seen.diagnosis.and_then(|diagnosis| diagnosis.signature).map_or(0, tag);
+            let signature =
+                observed.diagnosis.and_then(|diagnosis| diagnosis.signature).map_or(0, tag);
             self.attempts.push(Attempt {
                 place,
-                strike: facts.strike,
+                turn: facts.turn_id,
                 call,
                 remedy,
                 strategy,
@@ -228,8 +232,8 @@ impl Ladder {
             return self.changes.retain(|change| !place.holds(change.place));
         }
         let targets = if facts.is_read_only() { &[] } else { declared_targets(facts) };
-        for file in file_tags(seen.result.changed_files.as_deref().unwrap_or(targets)) {
-            let change = Change { place, strike: facts.strike, file };
+        for file in file_tags(observed.result.changed_files.as_deref().unwrap_or(targets)) {
+            let change = Change { place, turn: facts.turn_id, file };
             self.changes.take(|known| *known == change);
             self.changes.push(change);
         }
@@ -238,11 +242,6 @@ impl Ladder {
     fn forget(&mut self, covers: impl Fn(Place) -> bool) {
         self.attempts.retain(|attempt| !covers(attempt.place));
         self.changes.retain(|change| !covers(change.place));
-    }
-
-    /// The user spoke. The iterations are a budget, so they stay.
-    pub(crate) fn new_task(&mut self) {
-        self.forget(|_| true);
     }
 
     /// A circuit was closed, so what it covered starts again. Otherwise it would open at once.
@@ -262,5 +261,57 @@ impl Ladder {
             }
             ScopeType::Global | ScopeType::Component => {}
         }
+    }
+}
+
+impl Rule for Ladder {
+    type Settings = Section<LadderSettings>;
+    type Slice = Self;
+    const TAG: u8 = 8;
+
+    fn judge(
+        ladder: &Slot<'_, Self>,
+        settings: &Self::Settings,
+        facts: &Facts<'_>,
+        chain: &mut GateChain<'_>,
+    ) {
+        if settings.is_on() {
+            chain.add(GATE, rungs::check(ladder, settings, facts));
+        }
+    }
+
+    fn observe(
+        ladder: &mut Slot<'_, Self>,
+        settings: &Self::Settings,
+        facts: &Facts<'_>,
+        observed: &Observed<'_>,
+        notes: &mut Notes,
+    ) {
+        if !observed.is_attempt() || !settings.is_on() {
+            return;
+        }
+        ladder.take_in(settings, facts, observed);
+        let warning = ladder.warning(settings, facts, observed.diagnosis.is_some());
+        notes.findings.add(GATE, warning.unwrap_or_else(|| Finding::pass("within the limits")));
+    }
+
+    fn new_task(ladder: &mut Slot<'_, Self>, _: &Self::Settings, only: Option<AgentId>) {
+        // The iterations are a budget, so they stay.
+        if only.is_none() {
+            ladder.forget(|_| true);
+        }
+    }
+
+    fn room(ladder: &Slot<'_, Self>, settings: &Self::Settings, facts: &Facts<'_>) -> Room {
+        let fits = !settings.iterations.is_on() || ladder.has_room(facts);
+        if fits {
+            Ok(())
+        } else {
+            Err("the state has no room for the iterations of another mission")
+        }
+    }
+
+    fn report(_: &Slot<'_, Self>, settings: &Self::Settings, report: &mut Inspection) {
+        report.gates.extend(settings.is_on().then_some(GATE));
     }
 }

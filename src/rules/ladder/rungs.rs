@@ -1,13 +1,12 @@
 //! The ladder's rules, in order, and what each has the agent do.
 
 use super::{
-    Attempt, FAILED, Ladder, OUTDATED, Place, REPAIR, declared_targets, file_tags, fingerprint,
-    is_maker, tag,
+    Attempt, FAILED, Ladder, LadderSettings, OUTDATED, Place, REPAIR, declared_targets, file_tags,
+    fingerprint, is_maker, tag,
 };
-use crate::engine::state::State;
+use crate::base::TurnId;
 use crate::facts::Facts;
 use crate::model::{AllowedAction, CircuitScope, Decision, Effect, ScopeType, Severity};
-use crate::rules::Gate;
 use crate::rules::finding::Finding;
 use crate::rules::loops::trailing_cycle;
 
@@ -41,11 +40,11 @@ impl Ladder {
     }
 
     /// The turns with a failure that passes `test`.
-    fn strikes(&self, facts: &Facts<'_>, test: &dyn Fn(&Attempt) -> bool) -> u32 {
+    fn failed_turns(&self, facts: &Facts<'_>, test: &dyn Fn(&Attempt) -> bool) -> u32 {
         let mut turns = Vec::new();
         for attempt in self.failures(facts).filter(test) {
-            if !turns.contains(&attempt.strike) {
-                turns.push(attempt.strike);
+            if !turns.contains(&attempt.turn) {
+                turns.push(attempt.turn);
             }
         }
         turns.len() as u32
@@ -62,15 +61,15 @@ impl Ladder {
 
     /// One turn is one step, whatever the order of its results.
     fn oscillates(&self, facts: &Facts<'_>) -> bool {
-        let mut turns: Vec<(u32, u64)> = Vec::new();
+        let mut turns: Vec<(TurnId, u64)> = Vec::new();
         for attempt in self
             .within(facts)
             .filter(|attempt| attempt.strategy != 0 && attempt.flags & OUTDATED == 0)
         {
             let bits = crate::base::hash::quick(attempt.strategy.to_le_bytes());
-            match turns.iter_mut().find(|(strike, _)| *strike == attempt.strike) {
+            match turns.iter_mut().find(|(turn, _)| *turn == attempt.turn) {
                 Some((_, strategies)) => *strategies |= bits,
-                None => turns.push((attempt.strike, bits)),
+                None => turns.push((attempt.turn, bits)),
             }
         }
         let strategies: Vec<u64> = turns.into_iter().map(|(_, strategies)| strategies).collect();
@@ -96,10 +95,14 @@ impl Ladder {
     }
 
     /// The first rule that holds.
-    pub(crate) fn climb(&self, facts: &Facts<'_>, proposal: &Proposal) -> Option<Rung> {
-        let settings = &facts.settings.ladder;
+    pub(crate) fn climb(
+        &self,
+        settings: &LadderSettings,
+        facts: &Facts<'_>,
+        proposal: &Proposal,
+    ) -> Option<Rung> {
         let same_error =
-            self.strikes(facts, &|attempt| Some(attempt.signature) == proposal.signature);
+            self.failed_turns(facts, &|attempt| Some(attempt.signature) == proposal.signature);
         let strategy_failed =
             self.failures(facts).any(|attempt| Some(attempt.strategy) == proposal.strategy);
         // The same error demands a new strategy, so one that comes must get its chance.
@@ -120,12 +123,12 @@ impl Ladder {
         } else if is_maker(facts)
             && settings
                 .repairs
-                .reached_by(self.strikes(facts, &|attempt| attempt.flags & REPAIR != 0))
+                .reached_by(self.failed_turns(facts, &|attempt| attempt.flags & REPAIR != 0))
         {
             Rung::Repairs
         } else if settings
             .no_progress
-            .reached_by(self.strikes(facts, &|attempt| attempt.flags & OUTDATED == 0))
+            .reached_by(self.failed_turns(facts, &|attempt| attempt.flags & OUTDATED == 0))
             && !complies
         {
             Rung::NoProgress
@@ -136,8 +139,14 @@ impl Ladder {
     }
 
     /// For `record`: warns of the rule that the next attempt would meet.
-    pub(crate) fn warning(&self, facts: &Facts<'_>, failed: bool) -> Option<Finding> {
-        let rung = self.climb(facts, &Proposal { strategy: None, ..self.proposal(facts) })?;
+    pub(crate) fn warning(
+        &self,
+        settings: &LadderSettings,
+        facts: &Facts<'_>,
+        failed: bool,
+    ) -> Option<Finding> {
+        let rung =
+            self.climb(settings, facts, &Proposal { strategy: None, ..self.proposal(facts) })?;
         let finding = Finding { effect: Effect::Warn, ..rung.finding() };
         match rung {
             // Only `decide` opens the circuit: this result may have been the last that the work needs.
@@ -154,14 +163,10 @@ impl Ladder {
     }
 }
 
-pub(crate) const GATE: Gate =
-    Gate { name: "ladder", is_on: |settings| settings.ladder.is_on(), check };
-
-fn check(facts: &Facts<'_>, state: &State) -> Option<Finding> {
-    let ladder = &state.ladder;
+pub(super) fn check(ladder: &Ladder, settings: &LadderSettings, facts: &Facts<'_>) -> Finding {
     let proposal = ladder.proposal(facts);
-    let Some(rung) = ladder.climb(facts, &proposal) else {
-        return Some(match ladder.failures(facts).next().filter(|_| !facts.is_read_only()) {
+    let Some(rung) = ladder.climb(settings, facts, &proposal) else {
+        return match ladder.failures(facts).next().filter(|_| !facts.is_read_only()) {
             None => Finding::pass("within the limits"),
             Some(_) => Finding::new(
                 Effect::Allow,
@@ -169,40 +174,28 @@ fn check(facts: &Facts<'_>, state: &State) -> Option<Finding> {
                 "another attempt is within the limits",
             )
             .next(Decision::Retry, AllowedAction::Retry),
-        });
+        };
     };
     if facts.is_read_only() {
-        return Some(rung.for_a_read());
+        return rung.for_a_read();
     }
     // A different call with no declared strategy may well be the change that is demanded.
     let repeats = proposal.strategy.is_some()
-        || ladder.failures(facts).any(|attempt| attempt.call == tag(facts.identity()));
+        || ladder.failures(facts).any(|attempt| attempt.call == tag(facts.identity().0));
     if rung == Rung::SameError && !repeats {
-        let lower =
-            ladder.climb(facts, &Proposal { signature: None, ..proposal }).map(Rung::finding);
+        let lower = ladder
+            .climb(settings, facts, &Proposal { signature: None, ..proposal })
+            .map(Rung::finding);
         return lower
             .filter(|lower| lower.effect > Effect::Warn)
-            .or(Some(Finding { effect: Effect::Warn, ..rung.finding() }));
+            .unwrap_or_else(|| Finding { effect: Effect::Warn, ..rung.finding() });
     }
-    Some(rung.finding())
+    let finding = rung.finding();
+    let opens = (finding.decision == Decision::CircuitBreak).then(|| rung.circuit(facts).into());
+    Finding { opens, ..finding }
 }
 
 impl Rung {
-    const ALL: [Self; 8] = [
-        Self::Iterations,
-        Self::Oscillation,
-        Self::SignatureRepeats,
-        Self::TargetChanges,
-        Self::SameError,
-        Self::FailedStrategy,
-        Self::Repairs,
-        Self::NoProgress,
-    ];
-
-    pub(crate) fn from_code(code: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|rung| rung.names().0 == code)
-    }
-
     /// The verdict's code and the event's type.
     pub(crate) fn names(self) -> (&'static str, &'static str) {
         match self {
@@ -218,7 +211,7 @@ impl Rung {
     }
 
     /// The scope on which a `circuit_break` opens its circuit: the one that was judged.
-    pub(crate) fn circuit(self, facts: &Facts<'_>) -> CircuitScope {
+    fn circuit(self, facts: &Facts<'_>) -> CircuitScope {
         let scope = facts.scope();
         match scope.work_package.as_ref().filter(|_| self != Self::Iterations) {
             Some(id) => CircuitScope {
@@ -273,7 +266,11 @@ impl Rung {
                 "Several attempts have failed without measurable progress. Find the cause before the next change.",
             ),
         };
-        let found = |effect| Finding::new(effect, self.names().0, reason).advice(advice);
+        let (code, event) = self.names();
+        let found = |effect| Finding {
+            event: Some(event),
+            ..Finding::new(effect, code, reason).advice(advice)
+        };
         match self {
             Self::Iterations | Self::Oscillation => {
                 found(Effect::Halt).next(Decision::CircuitBreak, AllowedAction::HumanGate)

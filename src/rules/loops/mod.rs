@@ -13,6 +13,7 @@ mod rules;
 mod settings;
 mod step;
 mod watch;
+mod watches;
 mod window;
 mod wording;
 
@@ -22,7 +23,8 @@ mod tests;
 pub(crate) use cycle::trailing_cycle;
 pub use cycle::{Cycle, detect_abab, detect_cycle};
 pub(crate) use settings::LoopSettings;
-pub(crate) use watch::{Refused, Watch};
+pub(crate) use watch::Watch;
+pub(crate) use watches::Watches;
 pub(crate) use wording::reports_failures;
 
 /// Every code with which a loop can halt, so that a stored halt can be given its own again.

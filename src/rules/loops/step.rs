@@ -6,7 +6,7 @@
 use super::window::{Steps, latest};
 use super::{intent, likeness, wording};
 use crate::base::{hash, packed};
-use crate::facts::{Facts, Seen};
+use crate::facts::{Facts, Observed};
 use crate::model::Category;
 use crate::shell::Script;
 use crate::text;
@@ -75,7 +75,7 @@ impl Step {
 
     /// A call whose result is not yet known.
     pub(super) fn planned(facts: &Facts<'_>) -> Self {
-        Self { call: facts.identity() as u32, turn: facts.turn as u32, ..Self::default() }
+        Self { call: facts.identity().short(), turn: facts.turn as u32, ..Self::default() }
     }
 
     /// Adds the hashes by which different calls are compared.
@@ -92,14 +92,14 @@ impl Step {
     pub(super) fn judge(
         steps: &Steps,
         facts: &Facts<'_>,
-        seen: &Seen<'_>,
+        observed: &Observed<'_>,
         waited: &dyn Fn(Self) -> bool,
     ) -> Self {
         let mut step = Self { repeats: 1, outcomes: 1, ..Self::planned(facts).described(facts) };
-        step.answer = answer_of(seen);
-        let ends = seen.text.as_bytes();
+        step.answer = answer_of(observed);
+        let ends = observed.text.as_bytes();
         step.verbatim = hash::quick(ends.get(..1024).unwrap_or(ends)) as u8;
-        if let Some(diagnosis) = seen.diagnosis {
+        if let Some(diagnosis) = observed.diagnosis {
             let lasting = diagnosis.category != Category::TransientRetryable;
             step.marks = FAILED | BAD | if lasting { LASTING } else { 0 };
         }
@@ -112,20 +112,23 @@ impl Step {
         match (same_call, answered) {
             (Some((last, since)), Some(_)) if twins().next().is_some() => {
                 let counted = twins().any(|twin| twin.turn == step.turn);
-                step.repeat(last, since, !counted, facts, seen);
+                step.repeat(last, since, !counted, facts, observed);
             }
             // An answer that this call has not had is news, even a blank one.
             (Some(_), _) => step.marks |= NEWS,
             (None, _) if step.answer == 0 => {}
-            (None, Some((last, _))) => step.compare(last, steps, facts, seen),
+            (None, Some((last, _))) => step.compare(last, steps, facts, observed),
             (None, None) => step.marks |= NEWS,
         }
-        let changed_nothing = seen.result.changed_files.as_ref().is_some_and(Vec::is_empty);
-        if seen.is_change && !changed_nothing && !step.is(REPEAT | REWORDED) {
+        let changed_nothing = observed.result.changed_files.as_ref().is_some_and(Vec::is_empty);
+        if observed.is_change && !changed_nothing && !step.is(REPEAT | REWORDED) {
             step.marks |= WORK;
         }
         let unseen = answered.is_none() && step.answer != 0;
-        if unseen && steps.iter().any(|other| other.is(BAD)) && step.advances(steps, facts, seen) {
+        if unseen
+            && steps.iter().any(|other| other.is(BAD))
+            && step.advances(steps, facts, observed)
+        {
             step.marks |= ADVANCE;
         }
         if !step.is(NEWS | WORK) && waited(step) {
@@ -143,9 +146,9 @@ impl Step {
     /// Whether a new answer shows progress: a check fails differently, a call moves on with no edit
     /// to explain it, or a command that changes something goes to its next item. Reading back one's
     /// own edit shows none.
-    fn advances(&self, steps: &Steps, facts: &Facts<'_>, seen: &Seen<'_>) -> bool {
+    fn advances(&self, steps: &Steps, facts: &Facts<'_>, observed: &Observed<'_>) -> bool {
         let rerun = latest(steps, |other| other.call == self.call).is_some_and(|(_, since)| {
-            since & WORK == 0 || self.is(FAILED) || reports_failures(facts, seen)
+            since & WORK == 0 || self.is(FAILED) || reports_failures(facts, observed)
         });
         // A lone word in `command` may be the verb of an editor, and no shell line.
         rerun
@@ -155,11 +158,18 @@ impl Step {
     }
 
     /// The call has had this answer before. `last` is its latest run.
-    fn repeat(&mut self, last: Self, since: u16, strike: bool, facts: &Facts<'_>, seen: &Seen<'_>) {
+    fn repeat(
+        &mut self,
+        last: Self,
+        since: u16,
+        strike: bool,
+        facts: &Facts<'_>,
+        observed: &Observed<'_>,
+    ) {
         self.marks |= REPEAT;
         // A send that answers "queued" has a fresh id, and is neither a poll nor a key press.
-        let (text, copy) = (seen.text, last.verbatim == self.verbatim);
-        if self.is(FAILED) || reports_failures(facts, seen) {
+        let (text, copy) = (observed.text, last.verbatim == self.verbatim);
+        if self.is(FAILED) || reports_failures(facts, observed) {
             self.marks |= BAD | if wording::says_not_yet(text) { PENDING } else { 0 };
         } else if ((copy || facts.is_read_only()) && wording::says_pending(text))
             || wording::says_not_yet(text)
@@ -193,27 +203,27 @@ impl Step {
     }
 
     /// A different call, `last`, has had this answer before.
-    fn compare(&mut self, last: Self, steps: &Steps, facts: &Facts<'_>, seen: &Seen<'_>) {
-        let (text, next_item) = (seen.text, last.outline == self.outline);
+    fn compare(&mut self, last: Self, steps: &Steps, facts: &Facts<'_>, observed: &Observed<'_>) {
+        let (text, next_item) = (observed.text, last.outline == self.outline);
         // Once a call of this shape has been accepted, it is the item that cannot be processed.
         let unfit = || {
-            seen.result.http_status == Some(422)
+            observed.result.http_status == Some(422)
                 && steps.iter().any(|step| step.outline == self.outline && !step.is(FAILED))
         };
-        if self.is(FAILED) && next_item && (is_about_the_item(facts, seen) || unfit()) {
+        if self.is(FAILED) && next_item && (is_about_the_item(facts, observed) || unfit()) {
             self.marks |= MISS;
             return;
         }
         let copy_of = |bytes| text.len() >= bytes && last.verbatim == self.verbatim;
-        let changed = seen.result.changed_files.as_ref().is_some_and(|files| !files.is_empty());
+        let changed = observed.result.changed_files.as_ref().is_some_and(|files| !files.is_empty());
         let is_content = |bytes| copy_of(bytes) && !next_item && !changed;
         let points = if self.is(FAILED)
             || is_content(if facts.is_read_only() { ANSWER_BYTES } else { RECEIPT_BYTES })
-            || ((copy_of(ANSWER_BYTES) || !next_item) && reports_failures(facts, seen))
+            || ((copy_of(ANSWER_BYTES) || !next_item) && reports_failures(facts, observed))
             || wording::says_denied(text)
         {
             2
-        } else if is_content(0) && facts.is_read_only() && !found_nothing(seen) {
+        } else if is_content(0) && facts.is_read_only() && !found_nothing(observed) {
             1
         } else {
             return;
@@ -230,45 +240,49 @@ impl Step {
 
 /// A failure with no text is known by its numbers. The files that a call changed are part of its
 /// answer.
-fn answer_of(seen: &Seen<'_>) -> u32 {
+fn answer_of(observed: &Observed<'_>) -> u32 {
     let numbers = || {
-        let (exit, http) = (seen.result.exit_code, seen.result.http_status);
+        let (exit, http) = (observed.result.exit_code, observed.result.http_status);
         let number = exit.or(http.map(i64::from)).unwrap_or(0);
-        seen.diagnosis.map(|_| hash::quick(number.to_le_bytes()))
+        observed.diagnosis.map(|_| hash::quick(number.to_le_bytes()))
     };
-    let signature = seen.diagnosis.and_then(|diagnosis| diagnosis.signature);
-    let said = signature.or_else(|| text::fingerprint(seen.text)).or_else(numbers);
-    let files = seen.result.changed_files.iter().flatten().filter(|_| seen.diagnosis.is_none());
+    let signature = observed.diagnosis.and_then(|diagnosis| diagnosis.signature);
+    let said = signature.or_else(|| text::fingerprint(observed.text)).or_else(numbers);
+    let files =
+        observed.result.changed_files.iter().flatten().filter(|_| observed.diagnosis.is_none());
     let all = files.fold(said, |sum, file| Some(sum.unwrap_or(0).wrapping_add(hash::quick(file))));
     all.map_or(0, |hash| hash as u32 | 1)
 }
 
 /// A test runner that has the line to itself and exits 0 has passed, whatever its tests are called.
 /// And a read only quotes what a file says.
-fn reports_failures(facts: &Facts<'_>, seen: &Seen<'_>) -> bool {
+fn reports_failures(facts: &Facts<'_>, observed: &Observed<'_>) -> bool {
     let alone = |script: &Script<'_>| {
         script.commands().iter().filter(|command| command.program() != "cd").count() == 1
     };
-    let passed =
-        || seen.result.exit_code == Some(0) && !seen.is_change && facts.script().is_some_and(alone);
-    wording::reports_failures(seen.text) && !facts.is_read_only() && !passed()
+    let passed = || {
+        observed.result.exit_code == Some(0)
+            && !observed.is_change
+            && facts.script().is_some_and(alone)
+    };
+    wording::reports_failures(observed.text) && !facts.is_read_only() && !passed()
 }
 
 /// Hosts put words in place of an empty result, and it still says nothing about progress. An exit
 /// code of 1 that is no failure means "no match".
-fn found_nothing(seen: &Seen<'_>) -> bool {
-    seen.result.exit_code == Some(1) || wording::says_empty(seen.text)
+fn found_nothing(observed: &Observed<'_>) -> bool {
+    observed.result.exit_code == Some(1) || wording::says_empty(observed.text)
 }
 
 /// Whether a failure is an answer about the item that was asked for, and not about the asking.
-fn is_about_the_item(facts: &Facts<'_>, seen: &Seen<'_>) -> bool {
-    match seen.result.http_status {
+fn is_about_the_item(facts: &Facts<'_>, observed: &Observed<'_>) -> bool {
+    match observed.result.http_status {
         Some(404 | 409 | 410) => true,
-        None if seen.text.is_empty() => true,
+        None if observed.text.is_empty() => true,
         _ => {
-            wording::says_missing(seen.text)
-                || wording::says_done_already(seen.text)
-                || likeness::names_its_id(facts, seen.text)
+            wording::says_missing(observed.text)
+                || wording::says_done_already(observed.text)
+                || likeness::names_its_id(facts, observed.text)
         }
     }
 }

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::rules::{self, Kind, Tally, View};
 use super::step::{BAD, FRESH, LOOK, MISS, NEWS, PENDING, REPEAT, REWORDED, Step, WAIT, WORK};
 use super::window::{Steps, latest, remember};
-use super::{intent, message};
-use crate::facts::{Facts, Seen};
+use super::{LoopSettings, intent, message};
+use crate::facts::{Facts, Observed};
 use crate::input::Limit;
 use crate::model::{Effect, ProgressMade};
 use crate::rules::finding::Finding;
@@ -51,8 +51,7 @@ struct Refusal {
     echoes: u32,
 }
 
-/// One agent's loop windows. The engine keeps one for each agent, resets it to the default on
-/// `new_task`, and keeps the halt itself once a finding has the effect `halt`.
+/// One agent's loop windows.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Watch {
     steps: Steps,
@@ -74,13 +73,13 @@ pub(crate) struct Watch {
 
 impl Watch {
     /// The loop gate of `decide`: `warn` or `refuse`, or `None` to pass. Changes nothing.
-    pub(crate) fn before(&self, facts: &Facts<'_>) -> Option<Finding> {
-        let tally = self.objection(facts)?;
+    pub(crate) fn before(&self, settings: &LoopSettings, facts: &Facts<'_>) -> Option<Finding> {
+        let tally = self.objection(settings, facts)?;
         let effect = if tally.refuses() { Effect::Refuse } else { Effect::Warn };
         Some(message::about_loop(facts, &tally, effect))
     }
 
-    fn objection(&self, facts: &Facts<'_>) -> Option<Tally> {
+    fn objection(&self, settings: &LoopSettings, facts: &Facts<'_>) -> Option<Tally> {
         // Most calls are healthy, and leave here before anything is parsed. After a fresh step,
         // only an unchanged outcome can object.
         let (last, call) = (self.steps.iter().next_back()?, || Step::planned(facts));
@@ -95,21 +94,21 @@ impl Watch {
             return None;
         }
         let call = call().described(facts);
-        let view = self.view(facts, call, Some(call.turn));
+        let view = self.view(settings, call, Some(call.turn));
         let last =
             latest(&self.steps, |step| step.call == call.call).map_or(call, |(step, _)| step);
-        if self.waited(facts, last, 0, 0) { rules::polling(&view) } else { view.worst() }
+        if self.waited(settings, facts, last, 0, 0) { rules::polling(&view) } else { view.worst() }
     }
 
     /// Counts a refusal by any gate. A `halt` finding when refusals have been ignored too long.
     /// The engine has already dropped duplicates of one id.
     pub(crate) fn refused(
         &mut self,
+        settings: &LoopSettings,
         facts: &Facts<'_>,
         by: Refused,
         refusal: &Finding,
     ) -> Option<Finding> {
-        let settings = &facts.settings.loops;
         let Step { call, turn, .. } = Step::planned(facts);
         let same = self.refusal.filter(|last| (last.call, last.turn) == (call, turn));
         let echoes = same.map_or(0, |last| last.echoes.saturating_add(1));
@@ -137,21 +136,26 @@ impl Watch {
     /// Takes in a result for `record`: `warn` (or `halt`), never `refuse`; `None` when healthy.
     /// Not called for a result that was cancelled, rejected or wants input, nor for the
     /// transient failures that are left to the transport breaker.
-    pub(crate) fn after(&mut self, facts: &Facts<'_>, seen: &Seen<'_>) -> Option<Finding> {
-        if seen.result.made() == ProgressMade::Yes {
+    pub(crate) fn after(
+        &mut self,
+        settings: &LoopSettings,
+        facts: &Facts<'_>,
+        observed: &Observed<'_>,
+    ) -> Option<Finding> {
+        if observed.result.made() == ProgressMade::Yes {
             *self = Self::default();
             return None;
         }
-        let took = seen.result.duration_ms.map_or(0, |ms| ms as u64);
+        let took = observed.result.duration_ms.map_or(0, |ms| ms as u64);
         // A slow call that works is a wait. A slow call that fails is only slow.
-        let (at_least, less) = if seen.succeeded() { (took, 0) } else { (0, took) };
-        let waited = |step| self.waited(facts, step, at_least, less);
-        let step = Step::judge(&self.steps, facts, seen, &waited);
+        let (at_least, less) = if observed.succeeded() { (took, 0) } else { (0, took) };
+        let waited = |step| self.waited(settings, facts, step, at_least, less);
+        let step = Step::judge(&self.steps, facts, observed, &waited);
 
         let stale = !step.is(NEWS | WORK);
         let counted = self.refusal.is_some_and(|refusal| refusal.call == step.call);
         let defied = (stale && self.warned && !counted)
-            .then(|| self.objection(facts))
+            .then(|| self.objection(settings, facts))
             .flatten()
             .filter(|tally| tally.refuses() || tally.overruns());
         self.take_in(step, facts.now_ms());
@@ -159,11 +163,11 @@ impl Watch {
             return None;
         }
 
-        let view = self.view(facts, step, None);
+        let view = self.view(settings, step, None);
         let tally = if step.is(WAIT) { rules::polling(&view) } else { view.worst() };
         let tally = tally.or_else(|| self.still_stalled(step))?;
         self.warned = true;
-        let halt_after = facts.settings.loops.halt_after;
+        let halt_after = settings.halt_after;
         let ignored = match (tally.kind, defied) {
             // The changes in between may be news, which clears the strikes.
             (Kind::UnchangedOutcome, _) => tally.count.saturating_sub(tally.limit),
@@ -213,7 +217,14 @@ impl Watch {
 
     /// Whether the call is a poll: by its trait, by the time that has passed (which is `at_least`
     /// this, and `less` that), or because it sleeps. `last` is its latest run.
-    fn waited(&self, facts: &Facts<'_>, last: Step, at_least: u64, less: u64) -> bool {
+    fn waited(
+        &self,
+        settings: &LoopSettings,
+        facts: &Facts<'_>,
+        last: Step,
+        at_least: u64,
+        less: u64,
+    ) -> bool {
         let since = |then: Option<u64>| {
             let passed = facts.now_ms().zip(then).map_or(0, |(now, then)| now.saturating_sub(then));
             passed.max(at_least).saturating_sub(less)
@@ -223,19 +234,18 @@ impl Watch {
                 || (last.is(PENDING) && since(self.fresh_ms) >= gap / 12)
         };
         facts.traits.polls.unwrap_or_else(|| {
-            facts.settings.loops.poll_gap_ms.0.is_some_and(|gap| paused(gap.into()))
-                || intent::sleeps(facts)
+            settings.poll_gap_ms.0.is_some_and(|gap| paused(gap.into())) || intent::sleeps(facts)
         })
     }
 
-    fn view<'a, 'f: 'a>(
+    fn view<'a>(
         &'a self,
-        facts: &Facts<'f>,
+        settings: &'a LoopSettings,
         call: Step,
         open_turn: Option<u32>,
     ) -> View<'a> {
         View {
-            settings: &facts.settings.loops,
+            settings,
             steps: &self.steps,
             call,
             open_turn,

@@ -3,11 +3,12 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::checks::{is_idle, is_test, keeps_files, names_tool};
+use super::checks::{is_idle, keeps_files};
 use super::memory::{Mark, Memory};
 use super::paths;
 use crate::base::{Window, hash};
-use crate::facts::{Facts, Seen};
+use crate::facts::checks::{is_check, is_test, names_tool};
+use crate::facts::{Facts, Observed};
 use crate::model::Status;
 use crate::shell::{CommandRule, Invocation, Script, listed, unversioned};
 
@@ -91,55 +92,55 @@ struct Ending {
 
 impl Evidence {
     /// Takes in every recorded result but a duplicate.
-    pub(crate) fn observe(&mut self, facts: &Facts<'_>, seen: &Seen<'_>) {
-        if seen.result.status == Some(Status::Rejected) || seen.wants_input {
+    pub(super) fn take_in(&mut self, facts: &Facts<'_>, observed: &Observed<'_>) {
+        if observed.result.status == Some(Status::Rejected) || observed.wants_input {
             return;
         }
         self.ran.add(tool_key(&facts.call.tool));
-        let names_files = self.note_files(facts, seen);
+        let names_files = self.note_files(facts, observed);
         let args = facts.call.args.value();
         let in_background = ["run_in_background", "is_background", "background"]
             .iter()
             .any(|key| args.get(key) == Some(&Value::Bool(true)));
-        let exited_well = match seen.result.exit_code {
+        let exited_well = match observed.result.exit_code {
             Some(code) => code == 0,
             // Many shells report `completed` whatever the command did, so a check's text must tell.
             None => {
-                let has_checks = !facts.settings.stop.checks.is_empty();
-                !((has_checks || super::is_check(facts))
-                    && super::checks::admits_failure(seen.text))
+                let has_checks = !facts.declared.checks.is_empty();
+                !((has_checks || is_check(facts)) && super::checks::admits_failure(observed.text))
             }
         };
         let ending = Ending {
-            passed: seen.succeeded() && exited_well && !in_background,
-            failed: seen.diagnosis.is_some() || !exited_well,
+            passed: observed.succeeded() && exited_well && !in_background,
+            failed: observed.diagnosis.is_some() || !exited_well,
         };
 
         let script = facts.script();
         let only_commands_change =
             script.is_some_and(|script| {
                 script.is_fully_parsed() && script.commands().iter().any(|c| !c.is_read_only())
-            }) && seen.result.changed_files.as_ref().is_none_or(Vec::is_empty);
-        if seen.is_change && !only_commands_change {
+            }) && observed.result.changed_files.as_ref().is_none_or(Vec::is_empty);
+        if observed.is_change && !only_commands_change {
             self.note_change();
         }
-        if seen.is_change && !names_files && (script.is_none() && self.changed.is_empty()) {
+        if observed.is_change && !names_files && (script.is_none() && self.changed.is_empty()) {
             self.unseen = self.unseen.max(Unseen::Something);
         }
         if let Some(script) = script {
-            self.note_script(script, facts, seen, ending, names_files);
+            self.note_script(script, facts, observed, ending, names_files);
         }
-        for rule in facts.settings.stop.checks.iter().filter(|rule| names_tool(rule, facts)) {
+        for rule in facts.declared.checks.iter().filter(|rule| names_tool(rule, facts)) {
             self.note_check(rule_key(rule), ending);
         }
     }
 
     /// Returns whether the call or its result names any file.
-    fn note_files(&mut self, facts: &Facts<'_>, seen: &Seen<'_>) -> bool {
-        let reported = seen.result.changed_files.as_deref().unwrap_or_default();
+    fn note_files(&mut self, facts: &Facts<'_>, observed: &Observed<'_>) -> bool {
+        let reported = observed.result.changed_files.as_deref().unwrap_or_default();
         reported.iter().for_each(|path| self.changed.add(paths::mark(path)));
         let mut any = !reported.is_empty();
-        let is_change = seen.is_change && seen.succeeded() && !is_named_as_reader(&facts.call.tool);
+        let is_change =
+            observed.is_change && observed.succeeded() && !is_named_as_reader(&facts.call.tool);
         let mut note = |path: &str| {
             any = true;
             let memory = if is_change { &mut self.changed } else { &mut self.named };
@@ -160,11 +161,11 @@ impl Evidence {
         &mut self,
         script: &Script<'_>,
         facts: &Facts<'_>,
-        seen: &Seen<'_>,
+        observed: &Observed<'_>,
         ending: Ending,
         names_files: bool,
     ) {
-        let rules = &facts.settings.stop.checks;
+        let rules = facts.declared.checks;
         let matches: Vec<Vec<bool>> =
             rules.iter().map(|rule| rule.matching_commands(script)).collect();
         let mut follows_check = false;
@@ -195,7 +196,7 @@ impl Evidence {
             let written = command.written_paths();
             let unseen = if command.writes_unnamed_files(&written) {
                 Unseen::Anything
-            } else if written.is_empty() && !names_files || !seen.succeeded() {
+            } else if written.is_empty() && !names_files || !observed.succeeded() {
                 Unseen::Something
             } else {
                 Unseen::Nothing
@@ -203,10 +204,10 @@ impl Evidence {
             // A line that failed in the end may well have written its files first.
             let may_have_written =
                 ending.failed && !written.is_empty() && script.commands().len() > 1;
-            if seen.is_change || may_have_written {
+            if observed.is_change || may_have_written {
                 self.note_change();
                 self.unseen = self.unseen.max(unseen);
-                let memory = if seen.succeeded() { &mut self.changed } else { &mut self.named };
+                let memory = if observed.succeeded() { &mut self.changed } else { &mut self.named };
                 written.iter().for_each(|path| memory.add(paths::mark(path)));
             }
         }
@@ -242,10 +243,5 @@ impl Evidence {
     pub(super) fn has_passed(&self, rule: &CommandRule) -> bool {
         let key = rule_key(rule);
         self.passed.iter().any(|known| known == key)
-    }
-
-    /// The user spoke.
-    pub(crate) fn new_task(&mut self) {
-        self.refusals = 0;
     }
 }

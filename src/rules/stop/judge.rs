@@ -1,12 +1,11 @@
 //! The steps of the judgement, in the order in which their failures rank.
 
-use serde_json::{Map, Value};
+use serde_json::Map;
 
 use super::audit::Audit;
 use super::contract::{Contract, LIST_ITEMS, reconcile_ids};
 use super::evidence::Evidence;
 use super::{StopPayload, StopSettings};
-use crate::base::error::{Error, Problem};
 use crate::model::{AllowedAction, Decision, Effect, Severity, StopOutcome, StopReport};
 use crate::rules::finding::{Finding, Findings};
 use crate::text::{excerpt, quote};
@@ -26,16 +25,13 @@ struct Step {
 
 impl Evidence {
     /// Judges a claim, adding one finding for each step of the judgement, and counts a refusal.
-    ///
-    /// # Errors
-    /// When the payload is no object.
-    pub(crate) fn judge(
+    pub(crate) fn judge_claim(
         &mut self,
         settings: &StopSettings,
         payload: &StopPayload,
         findings: &mut Findings,
-    ) -> Result<StopReport, Error> {
-        let contract = read(settings, payload)?;
+    ) -> StopReport {
+        let contract = read(settings, payload);
         let (required, warning) = reconcile_ids(&settings.required_ids, &contract.required_ids);
         let mut doubts = Vec::new();
         let steps = self.steps(settings, &contract, &required, &mut doubts);
@@ -71,7 +67,7 @@ impl Evidence {
             findings.add("stop", completed(&doubts));
         }
         report.warnings.append(&mut doubts);
-        Ok(report)
+        report
     }
 
     fn steps(
@@ -161,21 +157,13 @@ impl Evidence {
     }
 }
 
-fn read(settings: &StopSettings, payload: &StopPayload) -> Result<Contract, Error> {
+fn read(settings: &StopSettings, payload: &StopPayload) -> Contract {
     let empty = Map::new();
-    let object = match &payload.value {
-        Value::Object(object) => object,
-        Value::Null => &empty,
-        _ => {
-            let problem = Problem::new("invalid_type", "the stop payload must be an object");
-            let help = "pass a message as `{ \"last_assistant_message\": text }`";
-            return Err(problem.at("payload").help(help).into());
-        }
-    };
+    let object = payload.value.as_object().unwrap_or(&empty);
     let mut contract =
         Contract::read(object, settings.message_fallback, settings.require_structured);
     contract.faults.extend(payload.excess.map(|excess| format!("the stop payload is {excess}")));
-    Ok(contract)
+    contract
 }
 
 /// The trace ends at the first refusal, as it does for a call.

@@ -18,13 +18,16 @@ pub(crate) mod trailer;
 
 use serde_json::Value;
 
-pub(crate) use checks::is_check;
 pub(crate) use evidence::Evidence;
 
-use crate::base::error::Error;
+use crate::base::error::{Error, Problem};
 use crate::base::limits::STOP_BYTES;
+use crate::base::{AgentId, Slot};
+use crate::facts::{Facts, Observed};
 use crate::input::canonical::{self, Excess};
-use crate::input::{FromPreset, Limit, Preset, shape};
+use crate::input::{FromPreset, Limit, Preset, Section, shape};
+use crate::model::Inspection;
+use crate::rules::{GateChain, Notes, Room, Rule};
 use crate::shell::CommandRule;
 
 /// A claim of "done": any JSON object. One past the size or depth limit gets a refusal.
@@ -44,6 +47,15 @@ impl StopPayload {
             None => crate::input::parse(text, "stop payload").map(Self::from),
             excess => Ok(Self { value: Value::Null, excess }),
         }
+    }
+
+    pub(crate) fn check_is_object(&self) -> Result<(), Error> {
+        if self.value.is_object() || self.value.is_null() {
+            return Ok(());
+        }
+        let problem = Problem::new("invalid_type", "the stop payload must be an object");
+        let help = "pass a message as `{ \"last_assistant_message\": text }`";
+        Err(problem.at("payload").help(help).into())
     }
 }
 
@@ -110,4 +122,34 @@ impl StopSettings {
             || !self.required_ids.is_empty()
             || !self.challenges.is_empty()
     }
+}
+
+impl Rule for Evidence {
+    type Settings = Section<StopSettings>;
+    type Slice = Self;
+    const TAG: u8 = 15;
+
+    fn judge(_: &Slot<'_, Self>, _: &Self::Settings, _: &Facts<'_>, _: &mut GateChain<'_>) {}
+
+    fn observe(
+        evidence: &mut Slot<'_, Self>,
+        _: &Self::Settings,
+        facts: &Facts<'_>,
+        observed: &Observed<'_>,
+        _: &mut Notes,
+    ) {
+        evidence.take_in(facts, observed);
+    }
+
+    fn new_task(evidence: &mut Slot<'_, Self>, _: &Self::Settings, only: Option<AgentId>) {
+        if only.is_none() {
+            evidence.refusals = 0;
+        }
+    }
+
+    fn room(_: &Slot<'_, Self>, _: &Self::Settings, _: &Facts<'_>) -> Room {
+        Ok(())
+    }
+
+    fn report(_: &Slot<'_, Self>, _: &Self::Settings, _: &mut Inspection) {}
 }

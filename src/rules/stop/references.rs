@@ -1,9 +1,9 @@
 //! Compares one claimed file, command or piece of evidence with the recorded calls.
 
-use super::checks::is_test;
 use super::evidence::{Evidence, Unseen, kept_prefixes, prefixes, tool_key};
 use super::memory::Support;
 use super::paths;
+use crate::facts::checks::is_test;
 use crate::shell::{Invocation, Script};
 
 impl Evidence {

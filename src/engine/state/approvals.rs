@@ -5,8 +5,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::List;
 use crate::base::hash::{self, Digest};
+use crate::base::{AttemptId, List};
 use crate::facts::Facts;
 use crate::model::Effect;
 use crate::rules::finding::Finding;
@@ -17,7 +17,7 @@ enum Answer {
     Denied,
     Granted,
     /// Spent on this attempt, which may be decided again until its result comes.
-    SpentOn(u64),
+    SpentOn(AttemptId),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -47,7 +47,7 @@ fn subject(facts: &Facts<'_>) -> Digest {
 
 impl Approvals {
     /// What takes the place of `gate`'s question, if it has been answered.
-    pub(super) fn answer(&self, facts: &Facts<'_>, gate: &str) -> Option<Finding> {
+    pub(crate) fn answer(&self, facts: &Facts<'_>, gate: &str) -> Option<Finding> {
         let call = subject(facts);
         let question =
             self.0.iter().find(|question| question.call == call && question.gate == gate)?;
@@ -62,12 +62,14 @@ impl Approvals {
         }
     }
 
-    /// Puts a question on record, and says whether it is a new one.
-    pub(crate) fn ask(&mut self, facts: &Facts<'_>, gate: &str) -> bool {
+    /// Puts a question on record.
+    pub(crate) fn ask(&mut self, facts: &Facts<'_>, gate: &str) {
         let call = subject(facts);
-        let earlier = self.0.take(|question| question.call == call && question.gate == gate);
-        self.0.push_out(Question { call, gate: gate.to_owned(), answer: Answer::Awaited });
-        earlier.is_none_or(|question| question.answer != Answer::Awaited)
+        let is_it = |question: &Question| question.call == call && question.gate == gate;
+        if !self.0.iter().any(|question| is_it(question) && question.answer == Answer::Awaited) {
+            self.0.take(is_it);
+            self.0.push_out(Question { call, gate: gate.to_owned(), answer: Answer::Awaited });
+        }
     }
 
     /// Answers the latest question about this call, and returns the gate that asked it.
@@ -83,30 +85,23 @@ impl Approvals {
         Some(question.gate.clone())
     }
 
-    /// The call was let through. Says whether that spent a grant.
-    pub(crate) fn admit(&mut self, facts: &Facts<'_>) -> bool {
-        if self.0.is_empty() {
-            return false;
-        }
-        let (call, mut spent) = (subject(facts), false);
+    /// The call was let through, which spends its grant.
+    pub(crate) fn admit(&mut self, facts: &Facts<'_>) {
+        let call = subject(facts);
         self.0.retain_mut(|question| {
             if question.call != call || question.answer != Answer::Granted {
                 return true;
             }
-            spent = true;
             facts.attempt().inspect(|attempt| question.answer = Answer::SpentOn(*attempt)).is_some()
         });
-        spent
     }
 
     /// The call ran. That spends a grant too, since a host need not decide again after `approve`.
     pub(crate) fn settle(&mut self, facts: &Facts<'_>) {
-        if !self.0.is_empty() {
-            let call = subject(facts);
-            self.0.retain(|question| {
-                question.call != call || matches!(question.answer, Answer::Awaited | Answer::Denied)
-            });
-        }
+        let call = subject(facts);
+        self.0.retain(|question| {
+            question.call != call || matches!(question.answer, Answer::Awaited | Answer::Denied)
+        });
     }
 
     pub(crate) fn forget_denials(&mut self) {

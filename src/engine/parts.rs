@@ -1,0 +1,84 @@
+//! The one list of rules, from which the policy's keys and the state's slices follow.
+//!
+//! A line with a doc comment adds that key to the policy. `=> key` reads another line's key.
+
+use super::audit::Chain;
+use super::policy::{Mode, Version};
+use super::state::{Agents, Approvals, Deliveries};
+use super::sum::parts;
+use crate::facts::{Declared, Facts};
+use crate::failure::FailureSettings;
+use crate::input::{Named, Preset, Section};
+use crate::model::{Call, Traits};
+use crate::rules::*;
+
+parts! {
+    keys {
+        /// The format version of this policy.
+        version: Version,
+        /// The settings to start from.
+        preset: Preset,
+        /// Whether verdicts bind.
+        mode: Mode,
+        /// What is known about each tool, by name. `*` stands for any text.
+        tools: Named<Traits>,
+        /// How failures are classified.
+        failures: Section<FailureSettings>,
+    }
+
+    slices {
+        log: Chain = 1,
+        agents: Agents = 2,
+        deliveries: Deliveries = 3,
+        approvals: Approvals = 4,
+    }
+
+    // A halt must show whatever else is wrong with a call, so it leads. Then come the gates that
+    // need only the call, then those that need counters, and last those that need its hash.
+    rules {
+        halts: halt::Halts => loops,
+        arg_limits: arg_limits::ArgLimits,
+        /// The only tools that may be called. `*` stands for any text. Absent: all tools.
+        allow_tools: allow_tools::AllowTools,
+        /// Refuses a call when one of these matches a string in its arguments, or all of them joined.
+        refuse_patterns: patterns::RefusePatterns,
+        /// Refuses a call whose shell line would run one of these.
+        refuse_commands: commands::RefuseCommands,
+        /// Asks a person before a call whose shell line would run one of these.
+        ask_commands: commands::AskCommands,
+        /// What happens to output before the model sees it.
+        output: mask::Mask,
+        /// Refuses a call that is no read when the last result is more than this many turns old.
+        recency_window: recency::Recency,
+        /// How many tokens of output the model may be shown.
+        budget: budget::OutputBudget,
+        capacity: capacity::Capacity,
+        circuits: circuit::Circuits,
+        /// Limits on the attempts of a mission that make no measurable progress.
+        ladder: ladder::Ladder,
+        /// What a failed call forbids.
+        containment: containment::FailedIds,
+        /// When a failing tool or server is given a rest.
+        breaker: breaker::Breakers,
+        /// How often a failure may be retried, and how soon.
+        retries: retries::Retries,
+        bans: containment::Bans => containment,
+        in_doubt: containment::InDoubt => containment,
+        /// When repetition counts as a loop.
+        loops: loops::Watches,
+        /// What a claim of "done" must show.
+        stop: stop::Evidence,
+    }
+}
+
+impl Settings {
+    /// The facts of a call under this policy, before it is placed in a run.
+    pub(crate) fn facts<'a>(&'a self, call: &'a Call) -> Facts<'a> {
+        let declared = Declared {
+            tools: &self.tools,
+            assume_idempotent: self.containment.assume_idempotent,
+            checks: &self.stop.checks,
+        };
+        Facts::new(declared, call)
+    }
+}

@@ -1,0 +1,101 @@
+//! Makes the policy and the state as the sum of the rules' parts, and calls each rule's duties in turn.
+
+macro_rules! parts {
+    (keys { $($keys:tt)* } slices $slices:tt rules { $($rules:tt)* }) => {
+        parts!(@sort [$($keys)*] $slices [] $($rules)*);
+    };
+    (@sort [$($keys:tt)*] $slices:tt [$($done:tt)*] $(#[$doc:meta])+ $name:ident: $rule:ty, $($rest:tt)*) => {
+        parts!(@sort [$($keys)* $(#[$doc])+ $name: <$rule as Rule>::Settings,] $slices [$($done)* ($name $rule, $name)] $($rest)*);
+    };
+    (@sort $keys:tt $slices:tt [$($done:tt)*] $name:ident: $rule:ty $(=> $key:ident)?, $($rest:tt)*) => {
+        parts!(@sort $keys $slices [$($done)* ($name $rule, $($key)?)] $($rest)*);
+    };
+    (@key $settings:ident $key:ident) => { &$settings.$key };
+    (@key $settings:ident) => { &() };
+    (
+        @sort [$($(#[$doc:meta])* $field:ident: $ty:ty,)*]
+        { $($own:ident: $slice:ty = $tag:literal,)* }
+        [$(($name:ident $rule:ty, $($key:ident)?))*]
+    ) => {
+        use $crate::base::slot::{Slot, Tagged};
+        use $crate::base::AgentId;
+        use $crate::facts::Observed;
+        use $crate::input::FromPreset;
+        use $crate::model::Inspection;
+        use $crate::rules::finding::Findings;
+
+        $crate::input::shape! {
+            /// A Curbline policy. Every key is optional and overrides the preset.
+            #[derive(Debug)]
+            pub(crate) struct Settings {
+                $($(#[$doc])* pub(crate) $field: $ty,)*
+            }
+        }
+
+        impl FromPreset for Settings {
+            fn from_preset(preset: Preset) -> Self {
+                Self { $($field: FromPreset::from_preset(preset),)* }
+            }
+        }
+
+        /// Everything that the engine remembers about a run.
+        #[derive(Default)]
+        pub(crate) struct State<'a> {
+            $(pub(crate) $own: Slot<'a, $slice>,)*
+            $(pub(crate) $name: Slot<'a, <$rule as Rule>::Slice>,)*
+        }
+
+        const _: () = $crate::engine::sum::assert_distinct(&[$($tag,)* $(<$rule>::TAG,)*]);
+
+        impl<'a> State<'a> {
+            pub(crate) fn with_slots<T>(&mut self, act: impl FnOnce(&mut Tagged<'_, 'a>) -> T) -> T {
+                act(&mut [$(($tag, &mut self.$own),)* $((<$rule>::TAG, &mut self.$name),)*])
+            }
+
+            pub(crate) fn judge(&self, settings: &Settings, facts: &Facts<'_>, chain: &mut GateChain<'_>) {
+                $(if !chain.has_ended() {
+                    <$rule as Rule>::judge(&self.$name, parts!(@key settings $($key)?), facts, chain);
+                })*
+            }
+
+            pub(crate) fn room(&self, settings: &Settings, facts: &Facts<'_>) -> Room {
+                $(<$rule as Rule>::room(&self.$name, parts!(@key settings $($key)?), facts)?;)*
+                Ok(())
+            }
+
+            pub(crate) fn admit(&mut self, settings: &Settings, facts: &Facts<'_>) {
+                $(<$rule as Rule>::admit(&mut self.$name, parts!(@key settings $($key)?), facts);)*
+            }
+
+            pub(crate) fn refused(&mut self, settings: &Settings, facts: &Facts<'_>, findings: &mut Findings) {
+                $(<$rule as Rule>::refused(&mut self.$name, parts!(@key settings $($key)?), facts, findings);)*
+            }
+
+            pub(crate) fn observe(&mut self, settings: &Settings, facts: &Facts<'_>, observed: &Observed<'_>, notes: &mut Notes) {
+                $(<$rule as Rule>::observe(&mut self.$name, parts!(@key settings $($key)?), facts, observed, notes);)*
+            }
+
+            pub(crate) fn new_task(&mut self, settings: &Settings, only: Option<AgentId>) {
+                $(<$rule as Rule>::new_task(&mut self.$name, parts!(@key settings $($key)?), only);)*
+            }
+
+            pub(crate) fn report(&self, settings: &Settings, report: &mut Inspection) {
+                $(<$rule as Rule>::report(&self.$name, parts!(@key settings $($key)?), report);)*
+            }
+        }
+    };
+}
+
+pub(super) use parts;
+
+/// Fails the build when two slices have one tag.
+pub(super) const fn assert_distinct(mut tags: &[u8]) {
+    let mut taken = 0_u128;
+    while let [tag, rest @ ..] = tags {
+        assert!(
+            *tag == crate::rules::NO_SLICE || taken >> *tag & 1 == 0,
+            "two slices have one tag"
+        );
+        (taken, tags) = (taken | 1 << *tag, rest);
+    }
+}

@@ -1,0 +1,64 @@
+//! What the rules need to know about a result, worked out once.
+
+use super::{Facts, checks};
+use crate::failure::{self, Diagnosis};
+use crate::model::{Status, ToolResult};
+use crate::text::excerpt;
+
+/// A result, with all that follows from it.
+pub(crate) struct Observed<'a> {
+    pub(crate) result: &'a ToolResult,
+    /// The output and the error as one text: redacted, but not yet clipped.
+    pub(crate) text: &'a str,
+    /// Absent when the result is no failure.
+    pub(crate) diagnosis: Option<&'a Diagnosis>,
+    /// The few words of a failure that most likely say what went wrong.
+    pub(crate) error_excerpt: String,
+    /// The result asks for more input, so the call is not over: neither a failure nor a repeat.
+    pub(crate) wants_input: bool,
+    /// The result has `changedFiles`, or the call worked and is neither a check nor read-only.
+    pub(crate) is_change: bool,
+}
+
+impl<'a> Observed<'a> {
+    pub(crate) fn new(
+        facts: &Facts<'_>,
+        result: &'a ToolResult,
+        text: &'a str,
+        diagnosis: Option<&'a Diagnosis>,
+    ) -> Self {
+        let error_excerpt = diagnosis.map(|_| error_excerpt(text)).unwrap_or_default();
+        let wants_input = failure::wants_input(result);
+        let observed =
+            Self { result, text, diagnosis, error_excerpt, wants_input, is_change: false };
+        let is_change = result.changed_files.as_ref().is_some_and(|files| !files.is_empty())
+            || (observed.succeeded() && !facts.is_read_only() && !checks::is_check(facts));
+        Self { is_change, ..observed }
+    }
+
+    /// Whether the call ran to its end, so that the result says something about the tool.
+    pub(crate) fn is_attempt(&self) -> bool {
+        !self.result.was_aborted() && !self.wants_input
+    }
+
+    /// The status as the engine sees it: whether a call failed is the classifier's to say.
+    pub(crate) fn status(&self) -> Status {
+        let ran = if self.diagnosis.is_some() { Status::Failed } else { Status::Completed };
+        self.result.status.filter(|_| self.result.was_aborted()).unwrap_or(ran)
+    }
+
+    /// Whether the call ran to its end and did not fail.
+    pub(crate) fn succeeded(&self) -> bool {
+        self.diagnosis.is_none() && self.is_attempt()
+    }
+}
+
+fn error_excerpt(text: &str) -> String {
+    const BYTES: usize = 120;
+    let text = text.trim();
+    // Tools print the verdict last, after the log or the traceback that leads to it.
+    let names_error =
+        |line: &&str| ["rror", "RROR", "xception", "FAIL"].iter().any(|word| line.contains(word));
+    let line = if text.len() > BYTES { text.lines().rev().take(8).find(names_error) } else { None };
+    excerpt(line.unwrap_or(text), BYTES)
+}

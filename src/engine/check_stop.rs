@@ -4,7 +4,7 @@ use super::Outcome;
 use super::run::Run;
 use crate::base::error::Error;
 use crate::engine::policy::Policy;
-use crate::model::{Effect, Event, Scope};
+use crate::model::{Effect, Scope};
 use crate::rules::finding::Findings;
 use crate::rules::stop::StopPayload;
 
@@ -35,9 +35,7 @@ pub fn check_stop(
         let judged = run.state.stop.judge_claim(&run.settings.stop, payload, &mut findings);
         let found = findings.strictest();
         let kind = if found.effect >= Effect::Refuse { "stop_refused" } else { "stop_accepted" };
-        let event = Event::new(kind, found.severity)
-            .within(&Scope::NONE)
-            .because(found.code, &found.reason);
+        let event = found.to_event(kind).within(&Scope::NONE);
         let event = event.with("outcome", judged.outcome).with("effect", found.effect.as_str());
         run.log(event.with("shadow", run.is_shadow().then_some(true)));
         report = Some(Box::new(judged));

@@ -8,7 +8,7 @@ use super::{Outcome, Recorded, attempt, validate};
 use crate::base::error::Error;
 use crate::facts::{Facts, Observed};
 use crate::failure;
-use crate::model::{Call, Event, Failure, Severity, ToolResult};
+use crate::model::{Call, Failure, ToolResult};
 use crate::rules::Notes;
 use crate::rules::budget::Allowance;
 use crate::rules::finding::{Finding, Findings};
@@ -121,8 +121,7 @@ fn take_in(
     run.log(attempt::event(facts, observed, failure.as_ref(), notes.tokens));
     if let Some(ruling) = ruling {
         if failure.as_ref().is_some_and(|failure| failure.retry == Some(false)) {
-            let denial = Event::new("retry_denied", Severity::Warning).about(facts.call);
-            run.log(denial.because(ruling.code, &ruling.reason));
+            run.log(ruling.to_event("retry_denied").about(facts.call));
         }
         notes.findings.lead("failure", ruling);
     }

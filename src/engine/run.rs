@@ -95,8 +95,7 @@ impl<'a> Run<'a> {
         };
         self.keep_halt(facts, findings);
         let (found, call) = (findings.strictest(), facts.call);
-        let event =
-            |kind| Event::new(kind, found.severity).about(call).because(found.code, &found.reason);
+        let event = |kind| found.to_event(kind).about(call);
         let objection =
             event(kind).with("effect", found.effect.as_str()).with("gate", findings.gate());
         let objection = objection.with("call", facts.identity().hex()).with("turn", call.turn);
@@ -136,7 +135,7 @@ impl<'a> Run<'a> {
         };
         // With no room for the circuit, its cause still stands and halts the next call too.
         if let Ok(Some(opened)) = self.state.circuits.open(&opening) {
-            self.log(opened.at(facts.call.now_ms));
+            self.log(opened.by(cause.rule.clone()).at(facts.call.now_ms));
         }
     }
 

@@ -24,6 +24,12 @@ shape! {
         pub agent: Option<String>,
         /// What the runtime knows about the tool. The policy's `tools` win.
         pub traits: Option<Traits>,
+        /// The folder in which the call runs. Relative paths start here.
+        pub cwd: Option<String>,
+        /// The project's folder, which `./` stands for in a rule. Absent: `cwd`.
+        pub root: Option<String>,
+        /// The user's folder, which `~` and `$HOME` stand for.
+        pub home: Option<String>,
         /// Ids of earlier calls that this one needs.
         pub depends_on: Vec<String>,
         /// The caller's role, such as `maker` or `checker`. Absent: a maker.

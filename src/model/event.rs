@@ -46,6 +46,9 @@ pub struct Event {
     /// The cause, in words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// The rule behind it, as the verdict names it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<Cow<'static, str>>,
     /// The place in the log, from 1. It is 0 for evidence of a state that could not be opened.
     pub seq: u64,
     /// How serious it is.
@@ -80,6 +83,10 @@ impl Event {
     /// `reason` must be redacted already.
     pub(crate) fn because(self, code: &'static str, reason: &str) -> Self {
         Self { code: Some(code.into()), reason: Some(reason.to_owned()), ..self }
+    }
+
+    pub(crate) fn by(self, rule: Option<Cow<'static, str>>) -> Self {
+        Self { rule, ..self }
     }
 
     pub(crate) fn at(self, now_ms: Option<f64>) -> Self {
@@ -139,6 +146,7 @@ impl Event {
             ("data", Json(&self.data)),
             ("mission", Text(self.mission.as_deref())),
             ("reason", Text(self.reason.as_deref())),
+            ("rule", Text(self.rule.as_deref())),
             ("seq", Json(&seq)),
             ("severity", Text(Some(self.severity.as_str()))),
             ("tool", Text(self.tool.as_deref())),

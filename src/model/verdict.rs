@@ -21,6 +21,10 @@ pub struct Verdict {
     pub decision: Decision,
     /// A stable name for the cause.
     pub code: &'static str,
+    /// A rule's id, or the policy key behind the verdict, such as `loops.sameResult`. What no key
+    /// sets, such as an open circuit, has its gate's name. Absent from a plain `allow`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<Cow<'static, str>>,
     /// The cause, for the developer. The wording is not stable.
     pub reason: Cow<'static, str>,
     /// For the model: what happened, and what to do instead.

@@ -12,6 +12,7 @@ pub(crate) struct AllowTools;
 impl Gate for AllowTools {
     type Settings = Option<Vec<String>>;
     const NAME: &str = "allow_tools";
+    const KEY: &str = "allowTools";
 
     fn is_on(allowed: &Self::Settings) -> bool {
         allowed.is_some()

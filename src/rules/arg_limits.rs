@@ -10,6 +10,7 @@ pub(crate) struct ArgLimits;
 impl Gate for ArgLimits {
     type Settings = ();
     const NAME: &str = "limits";
+    const KEY: &str = "limits";
 
     fn is_on((): &Self::Settings) -> bool {
         true

@@ -62,6 +62,15 @@ enum Kind {
     ShellTransport,
 }
 
+impl Kind {
+    fn key(self) -> &'static str {
+        match self {
+            Self::Tool => "breaker.failuresPerTool",
+            Self::Transport | Self::ShellTransport => "breaker.transportFailures",
+        }
+    }
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 struct Breaker {
     key: u64,
@@ -118,6 +127,7 @@ impl Breaker {
         );
         let finding = Finding::new(effect, "circuit_open", format!("the breaker is open: {cause}"));
         Finding { is_temporary: true, ..finding }
+            .by(self.kind.key())
             .next(Decision::Block, AllowedAction::StrategyChange)
             .advice(advice)
     }

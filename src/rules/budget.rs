@@ -77,12 +77,14 @@ impl Allowance {
                 "tool_budget_exhausted",
                 format!("{tool} has spent its budget of {limit} tokens"),
             )
+            .by("budget.perTool")
             .next(Decision::Block, AllowedAction::StrategyChange)
             .advice(format!(
                 "The output budget of {tool} is spent. Use what you have, or another tool."
             ))
         } else {
             Finding::new(effect, "budget_exhausted", format!("the run has spent its budget of {limit} tokens"))
+                .by("budget.tokens")
                 .next(Decision::Block, AllowedAction::None)
                 .advice("The output budget of this run is spent. Make no more calls: answer with what you have.")
         }

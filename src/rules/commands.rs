@@ -14,6 +14,7 @@ pub(crate) struct RefuseCommands;
 impl Gate for RefuseCommands {
     type Settings = Vec<CommandRule>;
     const NAME: &str = "refuse_commands";
+    const KEY: &str = "refuseCommands";
 
     fn is_on(rules: &Self::Settings) -> bool {
         !rules.is_empty()
@@ -31,6 +32,7 @@ pub(crate) struct AskCommands;
 impl Gate for AskCommands {
     type Settings = Vec<CommandRule>;
     const NAME: &str = "ask_commands";
+    const KEY: &str = "askCommands";
 
     fn is_on(rules: &Self::Settings) -> bool {
         !rules.is_empty()

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    AllowedAction, CircuitScope, Decision, Effect, LoopReport, Severity, TraceStep, Verdict,
+    AllowedAction, CircuitScope, Decision, Effect, Event, LoopReport, Severity, TraceStep, Verdict,
 };
 
 /// What one rule says. Any text of the user's in it has been through [`crate::text::quote`].
@@ -14,6 +14,8 @@ pub(crate) struct Finding {
     pub(crate) effect: Effect,
     pub(crate) decision: Decision,
     pub(crate) code: &'static str,
+    /// A rule's id, or the policy key behind the finding.
+    pub(crate) rule: Option<Cow<'static, str>>,
     pub(crate) reason: Cow<'static, str>,
     pub(crate) advice: Option<String>,
     pub(crate) severity: Severity,
@@ -66,6 +68,7 @@ impl Finding {
             effect,
             decision,
             code,
+            rule: None,
             reason,
             advice: None,
             severity,
@@ -78,6 +81,10 @@ impl Finding {
         }
     }
 
+    pub(crate) fn by(self, rule: impl Into<Cow<'static, str>>) -> Self {
+        Self { rule: Some(rule.into()), ..self }
+    }
+
     pub(crate) fn advice(self, advice: impl Into<String>) -> Self {
         Self { advice: Some(advice.into()), ..self }
     }
@@ -88,6 +95,10 @@ impl Finding {
 
     pub(crate) fn severity(self, severity: Severity) -> Self {
         Self { severity, ..self }
+    }
+
+    pub(crate) fn to_event(&self, kind: &'static str) -> Event {
+        Event::new(kind, self.severity).because(self.code, &self.reason).by(self.rule.clone())
     }
 
     /// A stricter effect wins, and among equals a finding with something to say.
@@ -109,8 +120,11 @@ impl Findings {
         Self { trace: Vec::with_capacity(8), gate: "", strictest: Finding::pass(reason) }
     }
 
-    pub(crate) fn add(&mut self, gate: &'static str, finding: Finding) {
+    pub(crate) fn add(&mut self, gate: &'static str, mut finding: Finding) {
         let effect = finding.effect;
+        if effect > Effect::Allow {
+            finding.rule.get_or_insert(gate.into());
+        }
         let reason = if finding.weight() > self.strictest.weight() {
             (self.gate, self.strictest) = (gate, finding);
             self.strictest.reason.clone()
@@ -156,6 +170,7 @@ impl Findings {
             allow: effect <= Effect::Warn,
             decision: found.decision,
             code: found.code,
+            rule: found.rule,
             reason: found.reason,
             advice: found.advice,
             severity: found.severity,

@@ -48,7 +48,7 @@ impl Halts {
                 "The policy has stopped this run. Make no more calls: tell the user where the work stands.",
             ),
         };
-        Some(Finding::new(Effect::Halt, code, reason).advice(advice))
+        Some(Finding::new(Effect::Halt, code, reason).by(halted.rule.clone()).advice(advice))
     }
 
     pub(crate) fn add(&mut self, agent: Option<&str>, halt: &Finding, whom: Halting) {
@@ -58,7 +58,7 @@ impl Halts {
             name,
             code,
             whom,
-            rule: String::new(),
+            rule: excerpt(halt.rule.as_deref().unwrap_or(GATE), 64),
         });
     }
 }

@@ -13,6 +13,7 @@ pub(crate) struct Mask;
 impl Gate for Mask {
     type Settings = Section<OutputSettings>;
     const NAME: &str = "mask";
+    const KEY: &str = "output.refuseMask";
 
     fn is_on(settings: &Self::Settings) -> bool {
         settings.refuse_mask

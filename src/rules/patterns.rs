@@ -75,6 +75,7 @@ pub(crate) struct RefusePatterns;
 impl Gate for RefusePatterns {
     type Settings = Vec<PatternRule>;
     const NAME: &str = "refuse_patterns";
+    const KEY: &str = "refusePatterns";
 
     fn is_on(rules: &Self::Settings) -> bool {
         !rules.is_empty()

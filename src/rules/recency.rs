@@ -11,6 +11,7 @@ pub(crate) struct Recency;
 impl Gate for Recency {
     type Settings = Limit<0>;
     const NAME: &str = "recency";
+    const KEY: &str = "recencyWindow";
 
     fn is_on(window: &Self::Settings) -> bool {
         window.is_on()

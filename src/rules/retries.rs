@@ -344,6 +344,7 @@ impl Ruling {
             code,
             ["the call failed with `", &diagnosis.reason, "`: ", why].concat(),
         )
+        .by("retries")
         .next(decision, action)
         .severity(if self.allows_retry() { Severity::Info } else { Severity::Warning })
         .advice(advice)

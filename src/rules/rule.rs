@@ -60,6 +60,8 @@ pub(crate) trait Gate {
     type Settings;
     /// Its name in a trace.
     const NAME: &'static str;
+    /// The policy key that its objections name as their rule.
+    const KEY: &'static str;
 
     fn is_on(settings: &Self::Settings) -> bool;
 
@@ -81,7 +83,10 @@ impl<G: Gate> Rule for G {
         if G::is_on(settings)
             && let Some(finding) = G::check(settings, facts)
         {
-            chain.add(G::NAME, finding);
+            chain.add(
+                G::NAME,
+                if finding.effect > Effect::Allow { finding.by(G::KEY) } else { finding },
+            );
         }
     }
 
@@ -118,7 +123,13 @@ impl GateChain<'_> {
     pub(crate) fn add(&mut self, gate: &'static str, finding: Finding) {
         if !self.has_ended() {
             let answer = if finding.effect == Effect::Ask { (self.answer)(gate) } else { None };
-            self.findings.add(gate, answer.unwrap_or(finding));
+            self.findings.add(
+                gate,
+                match answer {
+                    Some(answer) => Finding { rule: finding.rule, ..answer },
+                    None => finding,
+                },
+            );
         }
     }
 

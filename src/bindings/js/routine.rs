@@ -40,6 +40,7 @@ fn is_routine(verdict: &Verdict) -> bool {
         verdict,
         Verdict {
             reason: Cow::Borrowed(_),
+            rule: None,
             advice: None,
             failure: None,
             r#loop: None,

@@ -34,7 +34,7 @@ fn check(failed: &FailedIds, facts: &Facts<'_>) -> Finding {
         return Finding::pass("no call that it needs has failed");
     };
     let reason = format!("it depends on {id}, which did not succeed");
-    Finding::new(Effect::Refuse, "dependency_failed", reason).advice(format!("This call needs the result of {id}, which did not succeed. Mend that first, and do not make up its result."))
+    Finding::new(Effect::Refuse, "dependency_failed", reason).by("containment.dependencies").advice(format!("This call needs the result of {id}, which did not succeed. Mend that first, and do not make up its result."))
 }
 
 impl Rule for FailedIds {

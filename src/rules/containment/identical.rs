@@ -40,6 +40,7 @@ fn check(bans: &Bans, facts: &Facts<'_>) -> Finding {
         return Finding::pass("no earlier failure binds this call");
     };
     Finding::new(Effect::Refuse, "identical_retry", format!("this very call {cause}"))
+        .by("containment.identicalCalls")
         .advice(format!("This very call to {} {cause}. {instead}", quote(&facts.call.tool)))
 }
 

@@ -21,7 +21,7 @@ fn question() -> Finding {
         "outcome_unknown",
         "this call is not idempotent, and its last try may have taken effect",
     );
-    question.advice("The last try of this call may have taken effect, and a second could do it twice. Check whether it went through. A person must approve a repeat.")
+    question.by("containment.unknownOutcome").advice("The last try of this call may have taken effect, and a second could do it twice. Check whether it went through. A person must approve a repeat.")
 }
 
 impl Rule for InDoubt {

@@ -210,6 +210,19 @@ impl Rung {
         }
     }
 
+    fn key(self) -> &'static str {
+        match self {
+            Self::Iterations => "ladder.iterations",
+            Self::Oscillation => "ladder.oscillation",
+            Self::SignatureRepeats => "ladder.signatureRepeats",
+            Self::TargetChanges => "ladder.targetChanges",
+            Self::SameError => "ladder.sameError",
+            Self::FailedStrategy => "ladder.failedStrategy",
+            Self::Repairs => "ladder.repairs",
+            Self::NoProgress => "ladder.noProgress",
+        }
+    }
+
     /// The scope on which a `circuit_break` opens its circuit: the one that was judged.
     fn circuit(self, facts: &Facts<'_>) -> CircuitScope {
         let scope = facts.scope();
@@ -269,7 +282,7 @@ impl Rung {
         let (code, event) = self.names();
         let found = |effect| Finding {
             event: Some(event),
-            ..Finding::new(effect, code, reason).advice(advice)
+            ..Finding::new(effect, code, reason).by(self.key()).advice(advice)
         };
         match self {
             Self::Iterations | Self::Oscillation => {

@@ -76,6 +76,20 @@ fn words(kind: Kind) -> (&'static str, &'static str, &'static str) {
     }
 }
 
+fn key(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Cycle { .. } => "loops.cycleLaps",
+        Kind::SameResult => "loops.sameResult",
+        Kind::SameFailure => "loops.sameFailure",
+        Kind::SameError => "loops.sameError",
+        Kind::UnchangedOutcome => "loops.unchangedOutcome",
+        Kind::InTurn => "loops.repeatsInTurn",
+        Kind::Stall => "loops.stallPoints",
+        Kind::Polling => "loops.polls",
+        Kind::Misses => "loops.misses",
+    }
+}
+
 pub(super) fn about_loop(facts: &Facts<'_>, tally: &Tally, effect: Effect) -> Finding {
     let (code, happened, instead) = words(tally.kind);
     let happened = happened.replace('#', &tally.count.to_string());
@@ -87,6 +101,7 @@ pub(super) fn about_loop(facts: &Facts<'_>, tally: &Tally, effect: Effect) -> Fi
     };
     let advice = format!("{opening}: {happened}. {instead}");
     Finding { r#loop: Some(report(facts, tally)), ..Finding::new(effect, code, happened) }
+        .by(key(tally.kind))
         .advice(advice)
 }
 
@@ -121,6 +136,11 @@ pub(super) fn about_refusals(by: Refused, refusal: &Finding, earlier: u32) -> Fi
     let code = if by == Refused::ByLoop { refusal.code } else { "refusals_ignored" };
     let reason = format!("still trying after {earlier} refusals: {}", refusal.reason);
     let advice = format!("You are {reason}. {HALTED}");
-    Finding { r#loop: refusal.r#loop.clone(), ..Finding::new(Effect::Halt, code, reason) }
+    let rule = match by {
+        Refused::ByLoop => refusal.rule.clone(),
+        Refused::ByRule => Some("loops.haltAfterBlocked".into()),
+        Refused::ForNow => Some("loops.haltAfterDeferred".into()),
+    };
+    Finding { r#loop: refusal.r#loop.clone(), rule, ..Finding::new(Effect::Halt, code, reason) }
         .advice(advice)
 }

@@ -51,6 +51,24 @@ impl<'a> Observed<'a> {
     pub(crate) fn succeeded(&self) -> bool {
         self.diagnosis.is_none() && self.is_attempt()
     }
+
+    /// The process's exit code, wherever the host has put it.
+    pub(crate) fn exit_code(&self) -> Option<i64> {
+        failure::exit_code(self.result, self.text)
+    }
+
+    /// Whether the output's words report failed checks, whatever the status. A file that was read
+    /// may do so too.
+    pub(crate) fn reports_failure(&self) -> bool {
+        failure::reports_failure(self.text)
+    }
+
+    /// Whether the call surely did nothing: it never started, or was turned down as a whole.
+    #[allow(dead_code)]
+    pub(crate) fn had_no_effect(&self) -> bool {
+        self.result.status == Some(Status::Rejected)
+            || self.diagnosis.is_some_and(|diagnosis| diagnosis.had_no_effect)
+    }
 }
 
 fn error_excerpt(text: &str) -> String {

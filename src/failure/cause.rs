@@ -20,8 +20,14 @@ pub(super) enum Cause {
     Dropped,
     ServerError,
     Unavailable,
+    /// Another transaction or process holds what the call needs.
+    Contention,
+    /// An earlier request with the same idempotency key is still being carried out.
+    KeyInUse,
     RateLimited,
     Quota,
+    Declined,
+    Tls,
     Authentication,
     Permission,
     NotFound,
@@ -44,7 +50,10 @@ impl Cause {
             Self::Range => "range_error",
             Self::Timeout | Self::ConnectTimeout => "timeout",
             Self::Unreached | Self::Dropped => "connection_error",
-            Self::ServerError | Self::Unavailable => "server_error",
+            Self::ServerError | Self::Unavailable | Self::Contention => "server_error",
+            Self::KeyInUse => "request_in_progress",
+            Self::Declined => "payment_declined",
+            Self::Tls => "tls_error",
             Self::RateLimited => "rate_limited",
             Self::Quota => "quota_exhausted",
             Self::Authentication => "authentication_failure",
@@ -65,9 +74,9 @@ impl Cause {
                 Category::ContractRepairRequired
             }
             Timeout | ConnectTimeout | Unreached | Dropped | ServerError | Unavailable
-            | RateLimited => Category::TransientRetryable,
+            | Contention | KeyInUse | RateLimited => Category::TransientRetryable,
             Quota | Authentication | Permission | NotFound | Unsupported | Policy | Invariant
-            | StopGate | Challenge => Category::TerminalNoRetry,
+            | StopGate | Challenge | Declined | Tls => Category::TerminalNoRetry,
         }
     }
 
@@ -78,6 +87,13 @@ impl Cause {
 
     pub(super) fn is_about_limits(self) -> bool {
         matches!(self, Self::RateLimited | Self::Quota)
+    }
+
+    /// Whether it says more than any HTTP status can, and so is believed beside one. A declined
+    /// card comes as 402, a key in use as 409, and throttling as 400, 403 or 503.
+    pub(super) fn refines_status(self) -> bool {
+        self.is_about_limits()
+            || matches!(self, Self::Contention | Self::KeyInUse | Self::Declined | Self::Tls)
     }
 
     pub(super) fn advice(self) -> &'static str {
@@ -101,6 +117,21 @@ impl Cause {
             }
             Self::ServerError | Self::Unavailable => {
                 "The service failed or is busy. The arguments are probably not at fault."
+            }
+            Self::Contention => {
+                "Something else holds a lock or changed the same data. Wait, and run the whole \
+                 transaction or command again. Do not remove the lock."
+            }
+            Self::KeyInUse => {
+                "A request with this idempotency key is still running. Wait, and try again with \
+                 the same key: keep the key, since a new one would do the work twice."
+            }
+            Self::Declined => {
+                "The payment was declined. Do not try it again; ask the user for another way to pay."
+            }
+            Self::Tls => {
+                "No secure connection can be made to this server. Do not switch off the check of \
+                 its certificate; tell the user."
             }
             Self::RateLimited => "The service limits the rate of calls. Wait, or do other work.",
             Self::Quota => "The quota is spent, and retrying will not help. Tell the user.",
@@ -154,17 +185,25 @@ pub(super) enum Clue {
     Timeout,
     Unreached,
     ConnectTimeout,
+    /// By a standard's code, the call or the state that it meets must change first.
+    Precondition,
     InvalidArguments,
     Usage,
     NotFound,
     NoCommand,
     Unsupported,
+    Contention,
     Permission,
     Authentication,
+    Tls,
+    KeyInUse,
     RateLimited,
+    /// One of AWS's codes, which comes with the status 400 or 503.
+    Throttled,
     Quota,
     /// A limit for each minute or second, whatever it is called.
     BriefLimit,
+    Declined,
     Challenge,
     StopGate,
     Invariant,
@@ -176,7 +215,11 @@ pub(super) enum Clue {
 impl Clue {
     pub(super) fn cause(self) -> Cause {
         match self {
-            Self::Bug | Self::Quoting => Cause::ToolError,
+            Self::Bug | Self::Precondition | Self::Quoting => Cause::ToolError,
+            Self::Contention => Cause::Contention,
+            Self::KeyInUse => Cause::KeyInUse,
+            Self::Declined => Cause::Declined,
+            Self::Tls => Cause::Tls,
             Self::Internal | Self::ServerError => Cause::ServerError,
             Self::Later | Self::Unavailable => Cause::Unavailable,
             Self::TimeoutWord | Self::Timeout => Cause::Timeout,
@@ -193,7 +236,7 @@ impl Clue {
             Self::Unsupported => Cause::Unsupported,
             Self::Permission => Cause::Permission,
             Self::Authentication => Cause::Authentication,
-            Self::RateLimited | Self::BriefLimit => Cause::RateLimited,
+            Self::RateLimited | Self::Throttled | Self::BriefLimit => Cause::RateLimited,
             Self::Quota => Cause::Quota,
             Self::Challenge => Cause::Challenge,
             Self::StopGate => Cause::StopGate,
@@ -218,6 +261,7 @@ impl Clue {
             423 | 425 | 503 | 521 | 523 | 529 => Self::Unavailable,
             429 => Self::RateLimited,
             451 => Self::Policy,
+            495 | 496 | 526 => Self::Tls,
             501 | 505 => Self::Unsupported,
             504 | 524 => Self::Timeout,
             400..=499 => Self::InvalidArguments,

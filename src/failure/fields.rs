@@ -6,9 +6,10 @@
 use serde_json::Value;
 
 use super::cause::Clue;
-use super::{lines, phrases, protocol, wait};
+use super::limits::RateLimits;
+use super::{phrases, protocol, standards, wait};
 use crate::input::canonical;
-use crate::model::{Status, ToolResult};
+use crate::model::ToolResult;
 use crate::text::lexicon::listed;
 
 /// Values visited in one result.
@@ -24,6 +25,9 @@ pub(super) struct Fields {
     pub(super) exit_code: Option<i64>,
     pub(super) http_status: Option<u16>,
     pub(super) retry_after_ms: Option<u64>,
+    pub(super) limits: RateLimits,
+    /// The code of gRPC or SQL, which says more than the names around it.
+    pub(super) standard: Option<Clue>,
     /// The weightiest clue among the codes and types.
     pub(super) named: Option<Clue>,
     /// Every code and type as written, for the policy's rules.
@@ -33,16 +37,7 @@ pub(super) struct Fields {
 
 impl Fields {
     /// The little that it takes to tell whether the result is a failure.
-    pub(super) fn declared(result: &ToolResult, text: &str) -> Self {
-        let output = &result.output;
-        let reported = || {
-            let in_output = output.get("exitCode").or_else(|| output.get("exit_code"));
-            in_output.and_then(Value::as_i64).or_else(|| lines::exit_code(text))
-        };
-        let exit_code = match result.status {
-            Some(Status::Completed) => result.exit_code,
-            _ => result.exit_code.or_else(reported),
-        };
+    pub(super) fn declared(result: &ToolResult, exit_code: Option<i64>) -> Self {
         // Beside a non-zero exit code, the error is the host's wrapping of that code.
         let thrown = result.error.is_object() && exit_code.is_none_or(|code| code == 0);
         Self {
@@ -55,6 +50,15 @@ impl Fields {
                 .map(|wait| wait as u64),
             ..Self::default()
         }
+    }
+
+    /// How long until the rate limit that turned the call away is back.
+    pub(super) fn reset_ms(&self) -> Option<u64> {
+        let is_limited = self.http_status == Some(429)
+            || self.named.is_some_and(|clue| clue.cause().is_about_limits());
+        self.limits
+            .wait_ms(is_limited)
+            .filter(|_| is_limited || matches!(self.http_status, None | Some(403)))
     }
 
     /// Gathers the rest from the error and the output.
@@ -78,6 +82,13 @@ impl Fields {
                 items.iter().take(8).for_each(|item| self.visit(item, levels, now_ms))
             }
             Value::Object(object) => {
+                self.standard = (self.standard)
+                    .or_else(|| standards::grpc_in_fields(value))
+                    .or_else(|| standards::sqlstate_in_fields(value));
+                // Node's `exec` kills a process that passes its `timeout`, and says only this.
+                if value.get("killed") == Some(&Value::Bool(true)) && value.get("cmd").is_some() {
+                    self.named = self.named.max(Some(Clue::Timeout));
+                }
                 // An outer status outranks an inner one, so this level is read first.
                 for (key, item) in canonical::entries(object).take(64) {
                     self.field(key.as_bytes(), item, now_ms);
@@ -87,7 +98,7 @@ impl Fields {
                         key.as_bytes(),
                         "cause error errors lasterror originalerror innererror response body \
                          responsebody data details headers responseheaders result content text \
-                         structuredcontent extensions metadata parameters message"
+                         structuredcontent extensions metadata parameters message meta"
                     )
                 };
                 for (_, item) in canonical::entries(object).take(64).filter(|(key, _)| wraps(key)) {
@@ -102,9 +113,11 @@ impl Fields {
         if self.retry_after_ms.is_none() {
             self.retry_after_ms = wait::in_field(key, value, now_ms);
         }
+        self.limits.read_field(key, value, now_ms);
         if !listed!(
             key,
-            "code errorcode type errortype name status statuscode httpstatus httpstatuscode reason errno error"
+            "code errorcode type errortype name status statuscode httpstatus httpstatuscode reason errno error \
+             codename issue"
         ) {
             return;
         }
@@ -122,7 +135,10 @@ impl Fields {
                 None
             }
             (Some(code @ ..0), _) => Clue::of_rpc_code(code.unsigned_abs()),
-            (None, Some(name)) if name.len() <= 80 && !name.contains(' ') => phrases::in_name(name),
+            // AWS puts its namespace first: `com.amazonaws.dynamodb.v20120810#ThrottlingException`.
+            (None, Some(name)) if name.len() <= 120 && !name.contains(' ') => {
+                phrases::in_name(name.rsplit('#').next().unwrap_or(name))
+            }
             _ => return self.codes.extend(number.map(|number| number.to_string())),
         };
         self.named = self.named.max(clue);

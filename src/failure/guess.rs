@@ -10,6 +10,7 @@ use super::cause::Clue;
 use super::fields::json_body;
 use super::lines::{ends, quotes_source, shell_complains};
 use super::phrases::{self, is_exception};
+use super::standards;
 use crate::text::lexicon::listed;
 use crate::text::scan::{Scan, is_blank, is_letter, is_name, is_word, last_word};
 
@@ -23,7 +24,7 @@ const FURTHER: usize = 6;
 /// `text` is the output as it is shown.
 pub(super) fn is_error(subject: &dyn Subject, output: &Value, text: &str) -> bool {
     // Asked last, since it may parse a shell line.
-    let reads = || subject.is_read_only() || is_named_for_reading(&subject.call().tool);
+    let reads = || reads(subject);
     let Some(raw) = output.as_str() else {
         return is_error_response(output, &reads);
     };
@@ -33,6 +34,11 @@ pub(super) fn is_error(subject: &dyn Subject, output: &Value, text: &str) -> boo
         Some(body) => is_error_response(&body, &reads),
         None => is_error_message(text, &reads),
     }
+}
+
+/// Whether the call returns what someone else wrote.
+pub(super) fn reads(subject: &dyn Subject) -> bool {
+    subject.is_read_only() || is_named_for_reading(&subject.call().tool)
 }
 
 /// Few hosts declare traits, and these tools return whatever someone else wrote.
@@ -53,6 +59,9 @@ fn is_error_response(output: &Value, reads: &dyn Fn() -> bool) -> bool {
     let Some(object) = output.as_object() else {
         return false;
     };
+    if standards::says_not_yet(output) {
+        return false;
+    }
     let says =
         |key: &str| object.get(key).is_some_and(|value| weight(value) > 0 && !value.is_number());
     let ok = object.get("ok").or_else(|| object.get("success")).and_then(Value::as_bool);

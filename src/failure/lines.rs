@@ -5,8 +5,9 @@
 
 use super::cause::Clue;
 use super::phrases::{self, is_exception};
+use super::summary::is_runners_line;
 use crate::text::lexicon::listed;
-use crate::text::scan::{Scan, decimal, is_blank, is_digit, is_letter, is_name, is_word};
+use crate::text::scan::{Scan, is_blank, is_digit, is_letter, is_name, is_word};
 
 /// Bytes read at each end.
 const END: usize = 2048;
@@ -52,7 +53,7 @@ pub(super) fn clue(text: &str, has_exit_code: bool) -> Option<Clue> {
     let mut statements: Vec<&[u8]> = Vec::new();
     let (mut in_causes, mut in_traceback) = (false, false);
     for line in ends(text) {
-        if reports_tests(line) {
+        if is_runners_line(line) {
             return Some(Clue::Quoting);
         }
         let (indent, words) = line.span(is_blank);
@@ -98,32 +99,6 @@ pub(super) fn shows_usage(text: &str) -> bool {
     ends(text).take(4).any(|line| line.after_word("usage:").is_some())
 }
 
-/// The summary or a verdict line of a test runner.
-fn reports_tests(line: &[u8]) -> bool {
-    let line = line.span(|byte| byte == b'=' || is_blank(byte)).1;
-    let (count, rest) = line.span(is_digit);
-    let starts = |marks: &[&str]| marks.iter().any(|mark| line.starts_with(mark.as_bytes()));
-    if count.is_empty() {
-        starts(&[
-            "FAILED ",
-            "FAIL:",
-            "FAIL ",
-            "FAIL\t",
-            "--- FAIL",
-            "not ok ",
-            "test result:",
-            "Tests:",
-            "Tests run:",
-            "short test summary",
-        ])
-    } else {
-        rest.after(b" ").map(|rest| rest.span(is_letter)).is_some_and(|(word, rest)| {
-            listed!(word, "failed failing passed examples")
-                && (rest.is_empty() || rest.starts_with(b",") || rest.starts_with(b" in "))
-        })
-    }
-}
-
 /// A line of a listing, a diff or a search, or a compiler's remark on one.
 pub(super) fn quotes_source(line: &[u8]) -> bool {
     let (number, rest) = line.span(is_digit);
@@ -143,6 +118,7 @@ fn names_cause(line: &[u8]) -> bool {
     let (key, rest) = line.span(|byte| byte == b'"' || byte == b'[').1.span(is_word);
     rest.span(|byte| byte == b'"' || byte == b']').1.starts_with(b":")
         && listed!(key, "cause code type status statuscode message error reason")
+        || line.starts_with(b"status = StatusCode.")
 }
 
 fn sounds_like_error(line: &[u8]) -> bool {
@@ -153,15 +129,6 @@ fn sounds_like_error(line: &[u8]) -> bool {
                 "error err fatal failed caused cause code message usage curl http unable cannot"
             )
     })
-}
-
-/// The number in a text that starts "Exit code 2", as some hosts report a process's end.
-pub(super) fn exit_code(text: &str) -> Option<i64> {
-    let text = text.as_bytes();
-    let rest = text.after_word("Error: ").unwrap_or(text).after_word("exit code")?;
-    let (digits, rest) = rest.after(b":").unwrap_or(rest).after(b" ")?.span(is_digit);
-    let alone = !digits.is_empty() && matches!(rest, [] | [b'\r' | b'\n', ..]);
-    i64::try_from(decimal(digits)).ok().filter(|_| alone)
 }
 
 /// Whether the shell itself failed, as when the `cd` before a `grep` does.

@@ -6,13 +6,20 @@
 
 mod cause;
 mod echo;
+mod exit;
 mod fields;
 mod guess;
+mod limits;
 mod lines;
 mod phrases;
 mod protocol;
 mod render;
+#[allow(dead_code)]
+mod report;
 mod rules;
+mod standards;
+#[allow(dead_code)]
+mod summary;
 #[cfg(test)]
 mod tests;
 mod wait;
@@ -20,11 +27,18 @@ mod wait;
 use std::borrow::Cow;
 
 use cause::{Cause, Clue};
+use exit::Exit;
+pub(crate) use exit::exit_code;
 use fields::Fields;
 pub(crate) use protocol::wants_input;
 pub(crate) use render::result_text;
+#[allow(unused_imports)]
+pub(crate) use report::{reports_failure, says_denied};
 pub(crate) use rules::FailureSettings;
+#[allow(unused_imports)]
+pub(crate) use summary::Tally;
 
+use crate::base::{ToolId, hash};
 use crate::model::{Call, Category, Failure, Status, ToolResult};
 use crate::shell::Script;
 use crate::text;
@@ -42,6 +56,8 @@ pub(crate) struct Diagnosis {
     /// The server's own value.
     pub(crate) retry_after_ms: Option<u64>,
     pub(crate) outcome_unknown: bool,
+    /// The call was turned down before it did anything.
+    pub(crate) had_no_effect: bool,
     /// For the model: what to do about this kind of failure.
     pub(crate) advice: Cow<'static, str>,
 }
@@ -55,13 +71,18 @@ impl Diagnosis {
         }
     }
 
+    /// Equal for the same failure of the same tool.
+    pub(crate) fn key(&self, tool: ToolId) -> u64 {
+        hash::mix(tool.0 ^ self.signature.unwrap_or(0), self.reason.as_bytes())
+    }
+
     pub(crate) fn to_failure(&self) -> Failure {
         Failure {
             category: self.category,
             reason: self.reason.clone(),
             signature: self
                 .signature
-                .map(|hash| crate::base::hash::hex(&hash.to_be_bytes()))
+                .map(|hash| hash::hex(&hash.to_be_bytes()))
                 .unwrap_or_default(),
             retry_after_ms: self.retry_after_ms,
             outcome_unknown: self.outcome_unknown,
@@ -89,7 +110,7 @@ pub(crate) fn diagnose(
     if result.was_aborted() || wants_input(result) {
         return None;
     }
-    let mut fields = Fields::declared(result, text);
+    let mut fields = Fields::declared(result, believed_exit(subject, result, text));
     let failed = has_failed(subject, result, &fields, text);
     if !failed && !settings.reads_any_result() {
         return None;
@@ -101,29 +122,32 @@ pub(crate) fn diagnose(
     }
 
     let text = &*echo::without_echo(subject, text);
-    let retry_after_ms =
-        fields.retry_after_ms.or_else(|| wait::in_prose(text, subject.call().whole_ms()));
+    fields.limits.read_text(text, subject.call().whole_ms());
+    let retry_after_ms = (fields.retry_after_ms)
+        .or_else(|| wait::in_prose(text, subject.call().whole_ms()))
+        .or_else(|| fields.reset_ms());
     let says_something = |reason: &&str| {
         reason.trim().contains(|c: char| c.is_ascii_alphanumeric() || !c.is_ascii())
     };
     let given = result.reason.as_deref().filter(says_something);
     let stated = given.and_then(phrases::in_name);
     let coded = weigh_fields(stated, &fields).or_else(|| exit_clue(subject, fields.exit_code?));
-    let cause = weigh_prose(
-        coded,
-        lines::clue(text, fields.exit_code.is_some()),
-        &fields,
-        text,
-        retry_after_ms,
-    );
+    let prose = lines::clue(text, fields.exit_code.is_some());
+    let cause = weigh_prose(coded, prose, &fields, text, retry_after_ms);
+    // Hosts that kill a process use the code of `timeout`, though any program may exit so.
+    let may_have_run = cause.may_have_run() || fields.exit_code == Some(124);
+    let crashed = cause == Cause::ToolError
+        && prose.max(fields.named).max(fields.standard) == Some(Clue::Bug);
     let mut diagnosis = Diagnosis {
         category: cause.category(),
         reason: cause.reason().into(),
         signature: text::signature(text),
         retry_after_ms,
-        // Hosts that kill a process use the code of `timeout`, though any program may exit so.
-        outcome_unknown: (cause.may_have_run() || fields.exit_code == Some(124))
-            && !subject.is_read_only(),
+        outcome_unknown: may_have_run && !subject.is_read_only(),
+        had_no_effect: !(may_have_run
+            || crashed
+            || matches!(cause, Cause::GaveUp | Cause::KeyInUse))
+            && failed_as_a_whole(subject, result, &fields),
         advice: cause.advice().into(),
     };
     if let Some(reason) = given.filter(|_| coded.is_none()) {
@@ -136,16 +160,46 @@ pub(crate) fn diagnose(
     Some(diagnosis)
 }
 
+/// An exit code in the output is a harness's when the call ran a shell line. Otherwise it may be
+/// that of a job which was asked about, or part of a file.
+fn believed_exit(subject: &dyn Subject, result: &ToolResult, text: &str) -> Option<i64> {
+    match exit::find(result, text)? {
+        Exit::Declared(code) => Some(code),
+        Exit::Noted(code) => {
+            let is_own =
+                result.status.map_or_else(|| !guess::reads(subject), |it| it == Status::Failed);
+            (is_own || subject.script().is_some()).then_some(code)
+        }
+    }
+}
+
+/// A line may fail after its first commands have worked, and a signal may end one half way.
+fn failed_as_a_whole(subject: &dyn Subject, result: &ToolResult, fields: &Fields) -> bool {
+    let is_one_command = |script: &Script<'_>| {
+        let commands = script.commands().iter().filter(|command| command.program() != "cd");
+        script.is_fully_parsed() && commands.count() <= 1
+    };
+    // A shell adds 128 to a signal's number, and git exits 128 by itself.
+    matches!(fields.exit_code, None | Some(0..=128))
+        && result.error.get("signal").is_none_or(serde_json::Value::is_null)
+        && result.changed_files.as_ref().is_none_or(Vec::is_empty)
+        && subject.script().is_none_or(is_one_command)
+}
+
 /// A known status outranks any guess from content.
 fn has_failed(subject: &dyn Subject, result: &ToolResult, fields: &Fields, text: &str) -> bool {
-    if fields.flagged || result.http_status.is_some_and(|status| status >= 400) {
+    if fields.flagged {
         return true;
+    }
+    if result.http_status.is_some_and(|status| status >= 400) {
+        let body = result.output.as_str().and_then(fields::json_body);
+        return !standards::awaits_authorization(body.as_ref().unwrap_or(&result.output));
     }
     if let Some(code) = fields.exit_code.filter(|code| *code != 0) {
         let searches =
             || listed!(last_word(subject.call().tool.as_bytes()).1, "grep rg ripgrep diff");
-        let answers = subject
-            .script()
+        let thrown = exit::thrown_line(&result.error).map(Script::parse);
+        let answers = (subject.script().or(thrown.as_ref()))
             .map_or_else(|| code == 1 && searches(), |script| script.exit_is_answer(code));
         return !answers || result.reason.is_some() || lines::shell_complains(text);
     }
@@ -161,13 +215,16 @@ fn has_failed(subject: &dyn Subject, result: &ToolResult, fields: &Fields, text:
 
 /// What the host's reason, the error's codes and the HTTP status say together.
 fn weigh_fields(stated: Option<Clue>, fields: &Fields) -> Option<Clue> {
-    let named = fields.named.filter(|clue| clue.is_firm());
     let status = fields.http_status.and_then(Clue::of_http_status);
+    let refines = |clue: &Clue| clue.cause().refines_status();
+    let standard = fields.standard.filter(|clue| status.is_none() || refines(clue));
+    let named = [fields.named.filter(refines), standard, fields.named];
+    let named = named.into_iter().flatten().find(|clue| clue.is_firm());
     if stated.is_some_and(|clue| clue.cause() != Cause::ToolError) {
         return stated;
     }
     match (named, status) {
-        (Some(named), Some(status)) if !named.cause().is_about_limits() => {
+        (Some(named), Some(status)) if !refines(&named) => {
             Some(if severity(status) > severity(named) { status } else { named })
         }
         _ => named.or(status).or(stated),
@@ -195,13 +252,15 @@ fn exit_clue(subject: &dyn Subject, code: i64) -> Option<Clue> {
         124 if ran("timeout") => Clue::Timeout,
         28 if ran("curl") => Clue::Timeout,
         6 | 7 if ran("curl") => Clue::Unreached,
+        60 if ran("curl") => Clue::Tls,
         52 | 56 if ran("curl") => Clue::Dropped,
         _ => return None,
     })
 }
 
 /// Prose decides where no code does. Beside a code it can only tell one limit from another,
-/// because servers send 400, 403 and 429 both for "slow down" and for "pay up".
+/// because servers send 400, 403 and 429 both for "slow down" and for "pay up", or name an API's
+/// own code that a status stands for.
 fn weigh_prose(
     coded: Option<Clue>,
     prose: Option<Clue>,
@@ -212,10 +271,14 @@ fn weigh_prose(
     const SHORT_WAIT_MS: u64 = 5 * 60 * 1000;
     let told = prose.max(fields.named).map(Clue::cause);
     let forbidden = fields.http_status == Some(403);
+    let is_api_code = matches!(prose, Some(Clue::Throttled | Clue::Declined | Clue::KeyInUse))
+        && coded == fields.http_status.and_then(Clue::of_http_status);
+    let waits = retry_after_ms.is_some() || fields.limits.is_spent();
     let cause = match (coded.map(Clue::cause), told) {
+        (_, Some(told)) if is_api_code => told,
         (Some(Cause::RateLimited | Cause::InvalidArguments), Some(Cause::Quota)) => Cause::Quota,
         (Some(Cause::Permission), Some(told)) if forbidden && told.is_about_limits() => told,
-        (Some(Cause::Permission), _) if forbidden && retry_after_ms.is_some() => Cause::RateLimited,
+        (Some(Cause::Permission), _) if forbidden && waits => Cause::RateLimited,
         (None, Some(Cause::NotFound))
             if fields.exit_code == Some(2) && lines::shows_usage(text) =>
         {

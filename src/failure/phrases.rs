@@ -4,9 +4,13 @@
 //! words are ignored: `rate-limit` finds "rate limit", `RateLimitError` and `RATE_LIMIT_EXCEEDED`.
 
 use super::cause::Clue;
+use super::standards;
 use crate::text::lexicon::{code, count, extend, first_entry, listed};
 use crate::text::scan::{Scan, among, decimal, is_alnum, is_digit, is_name};
 
+/// Beside common usage, these hold AWS's throttling codes (`THROTTLING_ERROR_CODES` in
+/// `@smithy/service-error-classification`), Stripe's error codes (the `stripe` package), and
+/// OpenSSL's verification errors as Node names them.
 const PHRASES: &[(Clue, &str)] = &[
     (Clue::Internal, "internal-error"),
     (Clue::Later, "try-again-later retry-later transient temporary-failure"),
@@ -38,8 +42,33 @@ const PHRASES: &[(Clue, &str)] = &[
     (
         Clue::Unavailable,
         "service-unavailable temporarily-unavailable overloaded-error is-overloaded server-is-busy \
-         eagain ebusy resource-busy database-is-locked sqlite-busy deadlock-detected \
-         too-many-connections could-not-get-lock",
+         eagain ebusy resource-busy too-many-connections too-many-clients er-con-count-error",
+    ),
+    (
+        Clue::Contention,
+        "edeadlk edeadlock ewouldblock elocked etxtbsy resource-deadlock deadlock-detected \
+         deadlock-found deadlock-victim er-lock-deadlock lock-wait-timeout database-is-locked \
+         table-is-locked sqlite-busy sqlite-locked could-not-get-lock could-not-obtain-lock \
+         could-not-acquire-lock unable-to-acquire-lock acquiring-the-state-lock \
+         another-git-process could-not-serialize-access serialization-failure \
+         transient-transaction-error",
+    ),
+    (
+        Clue::Tls,
+        "cert-has-expired certificate-has-expired cert-not-yet-valid cert-revoked cert-untrusted \
+         cert-rejected cert-signature-failure cert-chain-too-long cert-altname-invalid \
+         self-signed-cert self-signed-certificate verify-leaf-signature get-issuer-cert \
+         local-issuer-certificate verify-the-first-certificate certificate-verify-failed \
+         certificate-verification-failed cert-verification-error ssl-certificate-problem \
+         signed-by-unknown-authority failed-to-verify-certificate invalid-peer-certificate \
+         pkix-path-building-failed err-cert hostname-mismatch wrong-version-number",
+    ),
+    (Clue::KeyInUse, "idempotency-key-in-use another-in-progress-request"),
+    (
+        Clue::Declined,
+        "card-declined card-was-declined card-error expired-card incorrect-cvc \
+         payment-declined payment-was-declined provider-decline \
+         instrument-declined do-not-honor",
     ),
     (
         Clue::Timeout,
@@ -63,7 +92,7 @@ const PHRASES: &[(Clue, &str)] = &[
          invalid-input invalid-value invalid-request validation-error validation-errors \
          validation-exception zod-error bad-request unprocessable-entity missing-required \
          unexpected-keyword-argument required-positional-argument required-positional-arguments \
-         context-length-exceeded einval",
+         context-length-exceeded einval idempotency-error",
     ),
     (
         Clue::Usage,
@@ -99,6 +128,12 @@ const PHRASES: &[(Clue, &str)] = &[
          throttled throttling resource-exhausted abuse-detection",
     ),
     (
+        Clue::Throttled,
+        "throttling-exception throttled-exception request-throttled throughput-exceeded \
+         reduce-your-request-rate request-limit-exceeded bandwidth-limit-exceeded prior-request-not-complete \
+         transaction-in-progress-exception",
+    ),
+    (
         Clue::Quota,
         "insufficient-quota quota-exhausted quota-exceeded exceeded-your-current-quota \
          exceeded-your-quota out-of-quota monthly-quota monthly-limit monthly-allowance \
@@ -127,6 +162,9 @@ const NAMES: &[(Clue, &str)] = &[
     (Clue::Timeout, "timeout"),
     (Clue::ServerError, "internal"),
     (Clue::Unavailable, "unavailable overloaded busy transient"),
+    (Clue::Contention, "lock-timeout write-conflict transaction-conflict-exception"),
+    (Clue::Declined, "insufficient-funds balance-insufficient"),
+    (Clue::Throttled, "slow-down limit-exceeded-exception"),
     (Clue::NotFound, "not-found not-found-error not-found-exception"),
     (Clue::Unsupported, "unsupported unimplemented not-implemented"),
 ];
@@ -262,6 +300,10 @@ fn in_identifier(name: &[u8]) -> Option<Clue> {
     reader.best.map(|clue| if clue == Clue::TimeoutWord { Clue::Timeout } else { clue })
 }
 
+fn is_tls(name: &[u8]) -> bool {
+    in_identifier(name) == Some(Clue::Tls)
+}
+
 /// Whether `word` is the name of an exception: `TimeoutError`, `IOException`.
 pub(super) fn is_exception(word: &[u8]) -> bool {
     word.first().is_some_and(u8::is_ascii_uppercase)
@@ -293,6 +335,14 @@ pub(super) fn in_prose(line: &[u8]) -> Option<Clue> {
             || rest.after(b".").is_some_and(<[u8]>::continues_word);
         let clue = if in_code {
             None
+        } else if let Some(clue) = standards::in_prose(previous, gap, word, rest) {
+            Some(clue)
+        } else if word == b"lock" && gap == b"." && rest.starts_with(b"': File exists") {
+            // Git's lock is a file, and the path around it is otherwise passed over.
+            Some(Clue::Contention)
+        } else if gap == b" (" && previous == b"occurred" {
+            // botocore: "An error occurred (SlowDown) when calling".
+            in_identifier(word)
         } else if word.after(b"-").unwrap_or(word).first().is_some_and(u8::is_ascii_digit) {
             reader.end_phrase();
             in_number(previous, gap, word, rest)
@@ -303,6 +353,7 @@ pub(super) fn in_prose(line: &[u8]) -> Option<Clue> {
         } else if is_exception(word) && word != b"Error"
             || word.starts_with(b"ERR_")
             || word.starts_with(b"UND_ERR_")
+            || word.contains(&b'_') && !word.has(u8::is_ascii_lowercase) && is_tls(word)
         {
             reader.end_phrase();
             in_identifier(word)

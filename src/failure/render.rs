@@ -110,6 +110,12 @@ fn chain(mut error: &Map<String, Value>) -> String {
         for detail in ["data", "body", "responseBody"].into_iter().filter_map(field) {
             add_line(&mut text, &detail);
         }
+        // A test runner reports on stdout, which a process error's message leaves out.
+        for stream in ["stderr", "stdout"].into_iter().filter_map(field) {
+            if !message.contains(stream.trim()) {
+                add_line(&mut text, &stream);
+            }
+        }
         let Some(cause) = error.get("cause").filter(|cause| !cause.is_null()) else {
             break;
         };

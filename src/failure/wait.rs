@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::lines;
 use crate::base::limits::SAFE_INTEGER;
 use crate::text::lexicon::listed;
-use crate::text::scan::{Scan, among, decimal, is_digit, is_letter};
+use crate::text::scan::{Scan, among, decimal, is_alnum, is_digit, is_letter};
 
 const SECOND: u64 = 1000;
 
@@ -51,10 +51,19 @@ pub(super) fn in_prose(text: &str, now_ms: Option<u64>) -> Option<u64> {
     })
 }
 
-/// A span of time or an HTTP date. A number with no unit of its own has `bare_unit`.
+/// A header's value, in which a bare number is of seconds.
+pub(super) fn in_seconds(value: &[u8], now_ms: Option<u64>) -> Option<u64> {
+    wait(value, Some(SECOND), now_ms)
+}
+
+pub(super) fn until(time_ms: u64, now_ms: u64) -> u64 {
+    time_ms.saturating_sub(now_ms).min(SAFE_INTEGER)
+}
+
+/// A span of time or a date. A number with no unit of its own has `bare_unit`.
 fn wait(from: &[u8], bare_unit: Option<u64>, now_ms: Option<u64>) -> Option<u64> {
-    if let Some(date) = http_date(from) {
-        return Some(date.saturating_sub(now_ms?));
+    if let Some(date) = date(from) {
+        return Some(until(date, now_ms?));
     }
     let (mut rest, mut total) = (from, None::<u64>);
     while let (whole @ [_, ..], after) = rest.span(is_digit) {
@@ -93,20 +102,44 @@ fn unit_ms(name: &[u8]) -> Option<u64> {
     }
 }
 
-/// `Wed, 21 Oct 2026 07:28:00 GMT` in milliseconds since 1970.
+/// A time in milliseconds since 1970: in one of HTTP's three forms (RFC 9110, section 5.6.7), which
+/// are `Sun, 06 Nov 1994 08:49:37 GMT`, `Sunday, 06-Nov-94 08:49:37 GMT` and
+/// `Sun Nov  6 08:49:37 1994`, or as RFC 3339 has it in UTC.
 #[expect(clippy::arithmetic_side_effects, reason = "no number here has more than four digits")]
-fn http_date(from: &[u8]) -> Option<u64> {
-    let date = from.cut(3).1;
-    date.after_shape(b", 99 ")?.cut(3).1.after_shape(b" 9999 99:99:99 GMT")?;
-    let field = |at, length| date.cut(at).1.head(length);
-    let number = |at, length| decimal(field(at, length));
+fn date(from: &[u8]) -> Option<u64> {
+    let mut words = from.head(40).split(|&byte| !is_alnum(byte)).filter(|word| !word.is_empty());
+    let parts: [&[u8]; 8] = std::array::from_fn(|_| words.next().unwrap_or(&[]));
+    let number = |digits: &[u8]| {
+        (matches!(digits.len(), 1..=4) && digits.iter().all(u8::is_ascii_digit))
+            .then(|| decimal(digits))
+    };
+    let named = |name: &[u8]| {
+        let mut months = b"JanFebMarAprMayJunJulAugSepOctNovDec".chunks(3);
+        months.position(|month| month == name).map(|at| at as u64 + 1)
+    };
+    let (year, month, day, time) = match parts {
+        [year, month, both, minute, second, ..] if from.after_shape(b"9999-99-99T").is_some() => {
+            let zone = from.cut(19).1.span(|byte| byte == b'.' || is_digit(byte)).1;
+            zone.after(b"Z").or(zone.strip_prefix(b"+00:00"))?;
+            (year, number(month)?, both.head(2), [both.tail(2), minute, second.head(2)])
+        }
+        [_, day, month, year, hour, minute, second, b"GMT"] => {
+            (year, named(month)?, day, [hour, minute, second])
+        }
+        [_, month, day, hour, minute, second, year, _] => {
+            (year, named(month)?, day, [hour, minute, second])
+        }
+    };
+    let year = match number(year)? {
+        short @ 0..70 => short + 2000,
+        short @ 70..100 => short + 1900,
+        year => year,
+    };
     // Counting from March puts the leap day at the end of the year.
-    let month = b"MarAprMayJunJulAugSepOctNovDecJanFeb"
-        .chunks(3)
-        .position(|name| name == field(5, 3))? as u64;
-    let year = number(9, 4).checked_sub(month / 10)?;
-    let days =
-        year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + number(2, 2);
-    let hours = days.checked_sub(719_469)? * 24 + number(14, 2);
-    Some(((hours * 60 + number(17, 2)) * 60 + number(20, 2)) * SECOND)
+    let month = (month + 9) % 12;
+    let year = year - month / 10;
+    let days = year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5;
+    let [hour, minute, second] = time.map(number);
+    let hours = (days + number(day)?).checked_sub(719_469)? * 24 + hour?;
+    Some(((hours * 60 + minute?) * 60 + second?) * SECOND)
 }

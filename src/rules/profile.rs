@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{List, ToolId, hash};
+use crate::base::{List, ToolId};
 use crate::facts::{Facts, Observed};
 use crate::failure::Diagnosis;
 use crate::model::{Category, RecentError, Spend, Status, ToolKind, ToolOrigin, ToolProfile};
@@ -134,10 +134,7 @@ impl Profile {
     }
 
     fn note_error(&mut self, facts: &Facts<'_>, diagnosis: &Diagnosis, text: &str) {
-        let key = hash::mix(
-            facts.tool().0 ^ diagnosis.signature.unwrap_or(0),
-            diagnosis.reason.as_bytes(),
-        ) as u32;
+        let key = diagnosis.key(facts.tool()) as u32;
         let mut error = self.errors.take(|error| error.key == key).unwrap_or_else(|| Excerpt {
             key,
             tool: excerpt(&facts.call.tool, NAME_BYTES),

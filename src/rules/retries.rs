@@ -130,9 +130,7 @@ pub(crate) fn files_hash(files: &[String]) -> u64 {
 pub(crate) fn failure_key(facts: &Facts<'_>, diagnosis: &Diagnosis) -> u64 {
     let targets =
         facts.call.strategy.as_ref().map_or(0, |strategy| files_hash(&strategy.target_files));
-    let key =
-        hash::mix(facts.tool().0 ^ diagnosis.signature.unwrap_or(0), diagnosis.reason.as_bytes());
-    hash::mix(key, targets.to_le_bytes())
+    hash::mix(diagnosis.key(facts.tool()), targets.to_le_bytes())
 }
 
 impl Retries {

@@ -34,6 +34,9 @@ export function natural(value: unknown, limit: number): Natural {
       const fields = entries.every(([key]) => typeof key === "string") && Object.fromEntries(entries);
       return { form: fields && Object.keys(fields).length === entries.length ? fields : entries, lost };
     }
+    case "Response":
+      if (!isFailedResponse(value)) break;
+      return { form: { ok: false, status: value.status, headers: retryHeaders(value.headers) }, lost };
     case "Set":
       return { form: [...(value as Set<unknown>)], lost };
     case "RegExp":
@@ -56,6 +59,12 @@ export function wellFormed(text: string): string {
 
 export function isBytes(value: unknown): value is Uint8Array {
   return value instanceof Uint8Array || (ArrayBuffer.isView(value) && tagOf(value) === "Uint8Array");
+}
+
+/** The body of a `Response` can be read only once, and is the caller's. */
+export function isFailedResponse(value: unknown): value is { status: number; headers: unknown } {
+  if (typeof value !== "object" || value === null || tagOf(value) !== "Response") return false;
+  return (value as { status: number }).status >= 400;
 }
 
 function tagOf(value: object): string {
@@ -103,6 +112,11 @@ function errorFields(error: Error): Fields {
   set("type", name);
   set("name", undefined);
   for (const key of ["headers", "responseHeaders"]) set(key, retryHeaders(source[key]));
+  // `execSync` gives what the process printed as bytes, and once more in `output`.
+  if ("pid" in source && "stderr" in source) {
+    for (const key of ["stdout", "stderr"]) if (isBytes(source[key])) set(key, new TextDecoder().decode(source[key]));
+    set("output", undefined);
+  }
   if (typeof source.response === "object" && source.response !== null) {
     const { status, statusCode, headers, data } = source.response as Fields;
     set("response", { status, statusCode, headers: retryHeaders(headers), data });
@@ -115,6 +129,6 @@ const REPLACEABLE = { enumerable: true, configurable: true };
 function retryHeaders(headers: unknown): Fields | undefined {
   if (typeof headers !== "object" || headers === null) return undefined;
   const entries = Symbol.iterator in headers ? [...(headers as Map<string, unknown>)] : Object.entries(headers);
-  const kept = entries.filter(([name]) => /^retry-after(-ms)?$/i.test(name));
+  const kept = entries.filter(([name]) => /^retry-after(-ms)?$|rate-?limit/i.test(name));
   return kept.length > 0 ? Object.fromEntries(kept.map(([name, value]) => [name.toLowerCase(), value])) : undefined;
 }

@@ -4,7 +4,7 @@
 // travels apart. The fields around them come from the calling program, and the core checks them.
 import { CurblineError, isList, wrongType } from "./error.js";
 import { ends, TOO_LARGE, toJson } from "./json.js";
-import { isBytes } from "./natural.js";
+import { isBytes, isFailedResponse } from "./natural.js";
 
 const MIB = 1024 * 1024;
 // These four are the limits of `src/limits.rs`.
@@ -87,6 +87,7 @@ export function resultLines(result: unknown): { text: string; output: unknown } 
     throw new CurblineError({ code: "invalid_type", message, path: "result", help: RESULT_HELP });
   }
   const { rest, first: error, second: output } = split(result, "result", undefined, "error", "output");
+  if (isFailedResponse(output)) rest.httpStatus ??= output.status;
   const last = typeof output === "string" ? `'${ends(output, OUTPUT_BYTES)}` : anyLine(output);
   return { text: `${fieldsLine(rest)}\n${anyLine(error)}\n${last}`, output };
 }

@@ -25,7 +25,6 @@ pub use cycle::{Cycle, detect_abab, detect_cycle};
 pub(crate) use settings::LoopSettings;
 pub(crate) use watch::Watch;
 pub(crate) use watches::Watches;
-pub(crate) use wording::reports_failures;
 
 /// Every code with which a loop can halt, so that a stored halt can be given its own again.
 pub(crate) const CODES: [&str; 10] = [

@@ -102,12 +102,12 @@ impl Evidence {
         let in_background = ["run_in_background", "is_background", "background"]
             .iter()
             .any(|key| args.get(key) == Some(&Value::Bool(true)));
-        let exited_well = match observed.result.exit_code {
+        let exited_well = match observed.exit_code() {
             Some(code) => code == 0,
             // Many shells report `completed` whatever the command did, so a check's text must tell.
             None => {
                 let has_checks = !facts.declared.checks.is_empty();
-                !((has_checks || is_check(facts)) && super::checks::admits_failure(observed.text))
+                !((has_checks || is_check(facts)) && observed.reports_failure())
             }
         };
         let ending = Ending {

@@ -1,3 +1,5 @@
+mod standards;
+
 use serde_json::{Value, json};
 
 use super::{Category, Diagnosis, diagnose, result_text, wants_input};
@@ -329,6 +331,35 @@ fn waits_come_from_fields_headers_and_prose() {
     ] {
         assert_eq!(classify(result.clone()).unwrap().retry_after_ms, expected, "{result}");
     }
+}
+
+#[test]
+fn a_wait_comes_from_every_form_of_date_and_reset_header() {
+    let with = |status: u16, headers: Value| {
+        let found = classify(json!({"error": {"status": status, "headers": headers}})).unwrap();
+        (found.reason.into_owned(), found.retry_after_ms)
+    };
+    for headers in [
+        json!({"retry-after": "Wednesday, 21-Oct-26 07:28:00 GMT"}),
+        json!({"retry-after": "Wed Oct 21 07:28:00 2026"}),
+        json!({"x-ratelimit-remaining": "0", "x-ratelimit-reset": "1792567680"}),
+        json!({"X-Rate-Limit-Remaining": 0, "X-Rate-Limit-Reset": 1_792_567_680_000_u64}),
+        json!({"ratelimit-remaining": "0", "ratelimit-reset": "60"}),
+        json!({"ratelimit": "limit=10, remaining=0, reset=60"}),
+        json!({"ratelimit": "\"day\";r=5;t=9000, \"minute\";r=0;t=60"}),
+        json!({"x-ratelimit-remaining-tokens": "0", "x-ratelimit-reset-tokens": "1m0s",
+            "x-ratelimit-remaining-requests": "7", "x-ratelimit-reset-requests": "6m0s"}),
+        json!({"anthropic-ratelimit-tokens-remaining": "0",
+            "anthropic-ratelimit-tokens-reset": "2026-10-21T07:28:00Z"}),
+    ] {
+        assert_eq!(with(403, headers.clone()), ("rate_limited".into(), Some(60_000)), "{headers}");
+    }
+    let left = |left| json!({"x-ratelimit-remaining": left, "x-ratelimit-reset": "1792567680"});
+    assert_eq!(with(403, left(9)), ("permission_denied".into(), None));
+    assert_eq!(with(404, left(0)), ("not_found".into(), None));
+    assert_eq!(with(429, json!({"x-ratelimit-reset": "1792567680"})).1, Some(60_000));
+    let printed = "HTTP/2 403\nx-ratelimit-remaining: 0\nx-ratelimit-reset: 1792567680\n";
+    assert_eq!(classify(json!({"error": printed})).unwrap().retry_after_ms, Some(60_000));
 }
 
 #[test]

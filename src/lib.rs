@@ -6,7 +6,7 @@
 //! policy, state and input give the same bytes on every host.
 //!
 //! ```
-//! use curbline::{Call, Effect, Policy, ToolResult, decide, record};
+//! use curbline::{Call, Effect, Policy, ToolResult, decide, record, record_turn};
 //!
 //! let policy = Policy::default();
 //! let call = Call::new("bash", serde_json::json!({"command": "make"}));
@@ -69,7 +69,9 @@ pub use engine::policy::Policy;
 #[cfg(feature = "schema")]
 #[doc(hidden)]
 pub use engine::schema;
-pub use engine::{Controlled, Outcome, Recorded, check_stop, classify, control, decide, record};
+pub use engine::{
+    Controlled, Outcome, Recorded, check_stop, classify, control, decide, record, record_turn,
+};
 pub use model::*;
 pub use rules::loops::{Cycle, detect_abab, detect_cycle};
 pub use rules::stop::StopPayload;

@@ -121,8 +121,8 @@ impl Player {
     }
 
     fn step(&mut self, step: &Value) -> Result<(), String> {
-        const ACTIONS: [&str; 8] =
-            ["decide", "record", "run", "stop", "control", "inspect", "policy", "repeat"];
+        const ACTIONS: [&str; 9] =
+            ["decide", "record", "run", "turn", "stop", "control", "inspect", "policy", "repeat"];
         const OTHERS: [&str; 8] =
             ["result", "steps", "expect", "output", "events", "error", "effects", "never"];
         let keys = step.as_object().unwrap();
@@ -138,6 +138,7 @@ impl Player {
             "decide" => self.op(json!({"op": "decide", "call": input})),
             "record" => self.op(json!({"op": "record", "call": input, "result": step["result"]})),
             "run" => self.run(input, &step["result"]),
+            "turn" => self.op(json!({"op": "recordTurn", "turn": input})),
             "stop" => self.op(json!({"op": "checkStop", "payload": input})),
             "control" => self.op(json!({"op": "control", "command": input})),
             "inspect" => self.op(json!({"op": "inspect"})),

@@ -6,7 +6,7 @@ export { loadPolicy, type Policy, type Signing } from "./api/policy.js";
 export type { InspectionOptions } from "./api/queries.js";
 export { classify, detectAbab, detectCycle, filterEvents, inspect, redact, verifyEvents } from "./api/queries.js";
 export type { Controlled, Outcome, Recorded, State, StopPayload } from "./api/steps.js";
-export { checkStop, control, decide, record } from "./api/steps.js";
+export { checkStop, control, decide, record, recordTurn } from "./api/steps.js";
 export type { EventRange, Store } from "./api/store.js";
 export type { WrapOptions, Wrapped } from "./api/wrap.js";
 export type { AdapterOptions, VerdictSubject } from "./kit/referee.js";

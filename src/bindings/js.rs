@@ -49,6 +49,7 @@ pub fn run(operation: u32, policy: u32, text_bytes: u32, state_bytes: i32, mailb
             13 => policies::load(frame.rest()).map(JsValue::from),
             // Fetching the policy has checked its keys.
             14 => Ok(JsValue::NULL),
+            20 => record_turn(&policy, frame),
             _ => Err(fault("the operation is unknown")),
         }
     });
@@ -81,6 +82,12 @@ fn record(policy: &Policy, mut frame: Frame<'_>) -> Result<JsValue, Error> {
         reply.set_output(&done.output);
     }
     Ok(reply.into())
+}
+
+#[inline(never)]
+fn record_turn(policy: &Policy, frame: Frame<'_>) -> Result<JsValue, Error> {
+    let outcome = crate::record_turn(policy, frame.state, &crate::Turn::from_json(frame.rest())?)?;
+    reply::outcome(&outcome, frame.state)
 }
 
 #[inline(never)]

@@ -10,6 +10,7 @@ pub(crate) mod inspection;
 pub(crate) mod parts;
 pub(crate) mod policy;
 mod record;
+mod record_turn;
 mod run;
 #[cfg(feature = "schema")]
 pub mod schema;
@@ -24,6 +25,7 @@ pub use classify::classify;
 pub use control::control;
 pub use decide::decide;
 pub use record::record;
+pub use record_turn::record_turn;
 
 use crate::model::{Event, Verdict};
 

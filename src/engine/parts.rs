@@ -4,7 +4,7 @@
 
 use super::audit::Chain;
 use super::policy::{Mode, Version};
-use super::state::{Agents, Approvals, Deliveries};
+use super::state::{Agents, Approvals, Deliveries, RecordedTurns};
 use super::sum::parts;
 use crate::facts::{Declared, Facts};
 use crate::failure::FailureSettings;
@@ -31,12 +31,14 @@ parts! {
         agents: Agents = 2,
         deliveries: Deliveries = 3,
         approvals: Approvals = 4,
+        turns: RecordedTurns = 17,
     }
 
     // A halt must show whatever else is wrong with a call, so it leads. Then come the gates that
     // need only the call, then those that need counters, and last those that need its hash.
     rules {
         halts: halt::Halts => loops,
+        spending: budget::Spending => budget,
         arg_limits: arg_limits::ArgLimits,
         /// The only tools that may be called. `*` stands for any text. Absent: all tools.
         allow_tools: allow_tools::AllowTools,
@@ -50,7 +52,7 @@ parts! {
         output: mask::Mask,
         /// Refuses a call that is no read when the last result is more than this many turns old.
         recency_window: recency::Recency,
-        /// How many tokens of output the model may be shown.
+        /// What a run may spend.
         budget: budget::OutputBudget,
         capacity: capacity::Capacity,
         circuits: circuit::Circuits,

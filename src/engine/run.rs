@@ -98,7 +98,9 @@ impl<'a> Run<'a> {
         let event = |kind| found.to_event(kind).about(call);
         let objection =
             event(kind).with("effect", found.effect.as_str()).with("gate", findings.gate());
-        let objection = objection.with("call", facts.identity().hex()).with("turn", call.turn);
+        let objection = objection
+            .with("call", (!call.tool.is_empty()).then(|| facts.identity().hex()))
+            .with("turn", call.turn);
         self.log(objection.with("shadow", self.is_shadow().then_some(true)));
         if let Some(kind) = found.event {
             self.log(event(kind));

@@ -16,6 +16,7 @@ pub fn inputs() -> Map<String, Value> {
     generator.subschema_for::<Settings>();
     generator.subschema_for::<crate::Call>();
     generator.subschema_for::<crate::ToolResult>();
+    generator.subschema_for::<crate::Turn>();
     generator.subschema_for::<crate::Command>();
     generator.subschema_for::<crate::EventFilter>();
     generator.subschema_for::<crate::Exposure>();

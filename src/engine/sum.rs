@@ -21,7 +21,7 @@ macro_rules! parts {
         use $crate::base::AgentId;
         use $crate::facts::Observed;
         use $crate::input::FromPreset;
-        use $crate::model::Inspection;
+        use $crate::model::{Inspection, Turn};
         use $crate::rules::finding::Findings;
 
         $crate::input::shape! {
@@ -73,6 +73,10 @@ macro_rules! parts {
 
             pub(crate) fn observe(&mut self, settings: &Settings, facts: &Facts<'_>, observed: &Observed<'_>, notes: &mut Notes) {
                 $(<$rule as Rule>::observe(&mut self.$name, parts!(@key settings $($key)?), facts, observed, notes);)*
+            }
+
+            pub(crate) fn observe_turn(&mut self, settings: &Settings, turn: &Turn, findings: &mut Findings) {
+                $(<$rule as Rule>::observe_turn(&mut self.$name, parts!(@key settings $($key)?), turn, findings);)*
             }
 
             pub(crate) fn new_task(&mut self, settings: &Settings, only: Option<AgentId>) {

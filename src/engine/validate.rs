@@ -2,7 +2,8 @@
 
 use crate::base::error::{Error, Problem};
 use crate::base::limits::SAFE_INTEGER;
-use crate::model::{Call, ToolResult};
+use crate::model::{Call, ToolResult, Turn};
+use crate::rules::budget::money::MAX_DOLLARS;
 
 pub(super) fn time(ms: Option<f64>, path: &str) -> Result<(), Error> {
     if ms.is_none_or(|ms| (0.0..=SAFE_INTEGER as f64).contains(&ms)) {
@@ -41,4 +42,17 @@ pub(super) fn result(result: &ToolResult) -> Result<(), Error> {
     count(result.tokens, "result.tokens")?;
     time(result.retry_after_ms, "result.retryAfterMs")?;
     time(result.duration_ms, "result.durationMs")
+}
+
+pub(super) fn turn(turn: &Turn) -> Result<(), Error> {
+    count(turn.turn, "turn.turn")?;
+    time(turn.now_ms, "turn.nowMs")?;
+    let Some(usage) = &turn.usage else { return Ok(()) };
+    count(usage.input_tokens, "turn.usage.inputTokens")?;
+    count(usage.output_tokens, "turn.usage.outputTokens")?;
+    if usage.cost_usd.is_none_or(|dollars| (0.0..=MAX_DOLLARS).contains(&dollars)) {
+        return Ok(());
+    }
+    let problem = Problem::new("out_of_range", "a cost must be from 0 to a billion dollars");
+    Err(problem.at("turn.usage.costUsd").into())
 }

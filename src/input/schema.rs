@@ -51,6 +51,23 @@ impl<T: JsonSchema> JsonSchema for Section<T> {
     }
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        OrFalse::<T>::json_schema(generator)
+    }
+}
+
+/// The schema of a setting that `false` switches off.
+pub(crate) struct OrFalse<T>(T);
+
+impl<T: JsonSchema> JsonSchema for OrFalse<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        format!("{}OrFalse", T::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
         json_schema!({"anyOf": [generator.subschema_for::<T>(), {"const": false}]})
     }
 }

@@ -66,12 +66,12 @@ integers! {
     i64: i32::MIN.into(), u32::MAX.into();
 }
 
-/// Times and durations. Clocks give fractions of a millisecond, so these need not be whole.
+/// Money and times: clocks give fractions of a millisecond.
 impl Read for f64 {
     fn read(&mut self, value: Value, at: &At<'_>) {
         match value.as_f64() {
             Some(number) => *self = number,
-            None => at.wrong_type("a number of milliseconds", &value),
+            None => at.wrong_type("a number", &value),
         }
     }
 }

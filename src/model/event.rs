@@ -106,7 +106,7 @@ impl Event {
         Self {
             agent: call.agent.as_deref().map(name),
             call_id: call.id.as_deref().map(name),
-            tool: Some(name(&call.tool)),
+            tool: (!call.tool.is_empty()).then(|| name(&call.tool)),
             ..self.within(call.scope.as_ref().unwrap_or(&Scope::NONE)).at(call.now_ms)
         }
     }

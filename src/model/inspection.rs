@@ -1,7 +1,9 @@
 //! The shape of what `inspect` reports.
 
 use serde::Serialize;
+use serde_json::Number;
 
+use crate::input::words;
 use crate::model::{Category, ScopeType, Severity, ToolKind, ToolOrigin};
 
 /// A state, laid open.
@@ -10,6 +12,8 @@ use crate::model::{Category, ScopeType, Severity, ToolKind, ToolOrigin};
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Inspection {
+    /// How the run stands.
+    pub outcome: RunOutcome,
     /// Grows by one whenever the state changes. 0 before the run has a state.
     pub revision: u64,
     /// The blob's format version.
@@ -31,7 +35,7 @@ pub struct Inspection {
     pub circuits: Vec<Circuit>,
     /// The open breakers.
     pub breakers: Vec<Breaker>,
-    /// The agents that a loop has halted.
+    /// The halts that are in force.
     pub halts: Vec<Halt>,
     /// A profile of each tool, by name.
     pub tools: Vec<ToolProfile>,
@@ -39,15 +43,62 @@ pub struct Inspection {
     pub recent_errors: Vec<RecentError>,
 }
 
+words! {
+    /// How a run stands. Where several hold, the last of these is given.
+    pub enum RunOutcome {
+        /// It has not ended, or it has gone on since.
+        Running = "running",
+        /// Its claim of "done" was accepted.
+        Completed = "completed",
+        /// The agent declared that it cannot finish.
+        Stuck = "stuck",
+        /// It ended with a claim of "done" that was refused.
+        Unverified = "unverified",
+        /// A loop, a budget, a rule or a critical circuit has stopped it.
+        Halted = "halted",
+    }
+}
+
 /// The run's budgets.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Budgets {
     /// Tokens of output shown to the model.
     pub tokens: Spend,
     /// Retries that no success has paid back.
     pub retries: Spend,
+    /// Tool calls, with those in flight.
+    pub calls: Spend,
+    /// Replies of the model.
+    pub turns: Spend,
+    /// The model's input and output tokens.
+    pub model_tokens: Spend,
+    /// What the model's replies cost.
+    pub cost_usd: Dollars,
+    /// The time from the run's first operation to its latest.
+    pub elapsed_ms: Spend,
+    /// The agents that have acted. They are counted only under a limit.
+    pub agents: Spend,
+}
+
+/// A budget of money.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Dollars {
+    /// What is spent.
+    pub used: Number,
+    /// Absent when there is no limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limit: Option<Number>,
+}
+
+impl Default for Dollars {
+    fn default() -> Self {
+        Self { used: 0.into(), limit: None }
+    }
 }
 
 /// One budget.
@@ -106,16 +157,18 @@ pub struct Breaker {
     pub failures: u32,
 }
 
-/// An agent that a loop has halted.
+/// A halt that is in force.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Halt {
-    /// Absent for calls that name no agent.
+    /// Absent for calls that name no agent, and for a spent budget.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agent: Option<String>,
     /// The code of the verdict that halted it.
     pub code: String,
+    /// The rule of that verdict.
+    pub rule: String,
 }
 
 /// How one tool has fared.

@@ -8,6 +8,7 @@ mod failure;
 mod inspection;
 mod result;
 mod stop;
+mod turn;
 mod verdict;
 
 pub use args::*;
@@ -18,4 +19,5 @@ pub use failure::*;
 pub use inspection::*;
 pub use result::*;
 pub use stop::*;
+pub use turn::*;
 pub use verdict::*;

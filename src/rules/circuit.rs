@@ -12,7 +12,7 @@ use crate::input::suggest;
 use crate::model::event::{name, prose};
 use crate::model::{
     self, AllowedAction, CircuitScope, CloseCircuit, CloseGate, Decision, Effect, Event,
-    Inspection, RequestReset, Scope, ScopeType, Severity,
+    Inspection, RequestReset, RunOutcome, Scope, ScopeType, Severity,
 };
 use crate::rules::finding::Finding;
 use crate::rules::{GateChain, Notes, Room, Rule};
@@ -312,5 +312,11 @@ impl Rule for Circuits {
     fn report(circuits: &Slot<'_, Self>, _: &Self::Settings, report: &mut Inspection) {
         report.gates.push(GATE);
         report.circuits = circuits.shown();
+        let stops_the_run = |circuit: &Circuit| {
+            circuit.severity == Severity::Critical && circuit.key.level != ScopeType::Component
+        };
+        if circuits.0.iter().any(stops_the_run) {
+            report.outcome = RunOutcome::Halted;
+        }
     }
 }

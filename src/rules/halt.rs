@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::finding::Halting;
+use super::finding::{Findings, Halting};
 use super::loops::{self, LoopSettings};
 use crate::base::{AgentId, List, Slot};
 use crate::facts::{Facts, Observed};
 use crate::input::Section;
-use crate::model::{Effect, Halt, Inspection};
+use crate::model::{Effect, Halt, Inspection, RunOutcome, Turn};
 use crate::rules::finding::Finding;
 use crate::rules::{GateChain, Notes, Room, Rule};
 use crate::text::excerpt;
@@ -89,6 +89,17 @@ impl Rule for Halts {
         notes.halt = halts.check(settings, facts.agent());
     }
 
+    fn observe_turn(
+        halts: &mut Slot<'_, Self>,
+        settings: &Self::Settings,
+        turn: &Turn,
+        findings: &mut Findings,
+    ) {
+        if let Some(halt) = halts.check(settings, AgentId::of(turn.agent.as_deref())) {
+            findings.add(GATE, halt);
+        }
+    }
+
     fn new_task(halts: &mut Slot<'_, Self>, _: &Self::Settings, only: Option<AgentId>) {
         halts.0.retain(|halted| only.is_some_and(|agent| agent != halted.agent));
     }
@@ -99,8 +110,14 @@ impl Rule for Halts {
 
     fn report(halts: &Slot<'_, Self>, settings: &Self::Settings, report: &mut Inspection) {
         report.gates.extend((settings.is_on() || !halts.0.is_empty()).then_some(GATE));
-        let shown =
-            |halted: &Halted| Halt { agent: halted.name.clone(), code: halted.code.clone() };
+        let shown = |halted: &Halted| Halt {
+            agent: halted.name.clone(),
+            code: halted.code.clone(),
+            rule: halted.rule.clone(),
+        };
         report.halts.extend(halts.0.iter().map(shown));
+        if halts.0.iter().any(|halted| halted.binds(halted.agent, settings)) {
+            report.outcome = RunOutcome::Halted;
+        }
     }
 }

@@ -15,7 +15,6 @@ pub(crate) mod loops;
 pub(crate) mod mask;
 pub(crate) mod output;
 pub(crate) mod patterns;
-pub(crate) mod profile;
 pub(crate) mod recency;
 pub(crate) mod retries;
 mod rule;

@@ -8,7 +8,7 @@ use super::finding::{Finding, Findings};
 use crate::base::slot::Slice;
 use crate::base::{AgentId, Slot};
 use crate::facts::{Facts, Observed};
-use crate::model::{Effect, Failure, Inspection};
+use crate::model::{Effect, Failure, Inspection, Turn};
 
 /// A rule that remembers. One that does not is a [`Gate`].
 pub(crate) trait Rule {
@@ -42,6 +42,10 @@ pub(crate) trait Rule {
 
     /// Every gate let the call through. The host may decide the same attempt again.
     fn admit(_: &mut Slot<'_, Self::Slice>, _: &Self::Settings, _: &Facts<'_>) {}
+
+    /// The model replied. No finding may ask or refuse, since the reply is there.
+    fn observe_turn(_: &mut Slot<'_, Self::Slice>, _: &Self::Settings, _: &Turn, _: &mut Findings) {
+    }
 
     /// Some gate refused the call or halted the run. An attempt comes here once.
     fn refused(_: &mut Slot<'_, Self::Slice>, _: &Self::Settings, _: &Facts<'_>, _: &mut Findings) {

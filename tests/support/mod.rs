@@ -5,7 +5,7 @@
 use std::io::{BufRead as _, BufReader, Write as _};
 use std::path::{Path, PathBuf};
 
-use curbline::{Call, Command, Error, Outcome, Policy, ToolResult};
+use curbline::{Call, Command, Error, Outcome, Policy, ToolResult, Turn};
 use serde_json::{Value, json};
 
 /// A policy and a state, on which the operations of a transcript are carried out.
@@ -38,6 +38,11 @@ impl Session {
                 let it = curbline::record(policy, before, &call, &result)?;
                 (json!({"verdict": it.verdict, "events": it.events, "output": it.output}), it.state)
             }
+            "recordTurn" => judged(curbline::record_turn(
+                policy,
+                before,
+                &Turn::from_value(op["turn"].clone())?,
+            )?),
             "control" => {
                 let command = Command::from_value(op["command"].clone())?;
                 let it = curbline::control(policy, before, &command)?;
@@ -53,7 +58,9 @@ impl Session {
     /// The outcomes of one step of a log. A call that was refused is recorded too, since it ran.
     pub fn replay(&mut self, step: &Value) -> Vec<Value> {
         let (call, result) = (&step["call"], &step["result"]);
-        let ops = if call.is_null() {
+        let ops = if step["turn"].is_object() {
+            vec![json!({"op": "recordTurn", "turn": step["turn"]})]
+        } else if call.is_null() {
             vec![json!({"op": "control", "command": step["control"]})]
         } else {
             let record = json!({"op": "record", "call": call, "result": result});

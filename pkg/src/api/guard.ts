@@ -1,5 +1,14 @@
 // A policy, a state and a clock in one object, for hosts that keep a run in memory.
-import type { Call, Command, Event, Inspection, InspectionTool, PolicySource, Result } from "../../generated/types.js";
+import type {
+  Call,
+  Command,
+  Event,
+  Inspection,
+  InspectionTool,
+  PolicySource,
+  Result,
+  Turn,
+} from "../../generated/types.js";
 import { checkOptions, wrongType } from "../wasm/error.js";
 import { stateOf } from "../wasm/request.js";
 import { loadPolicy, type Policy } from "./policy.js";
@@ -12,6 +21,7 @@ import {
   type Outcome,
   type Recorded,
   recordAt,
+  recordTurnAt,
   type State,
   type StopPayload,
 } from "./steps.js";
@@ -37,6 +47,8 @@ export interface Guard {
   decide(call: Call): Omit<Outcome, "state">;
   /** Takes in a call's result, and says what it means. */
   record(call: Call, result: Result): Omit<Recorded, "state">;
+  /** Takes in a reply of the model, before its calls are decided. */
+  recordTurn(turn?: Turn): Omit<Outcome, "state">;
   /** Says whether a claim of "done" is believable. */
   checkStop(payload: StopPayload): Omit<Outcome, "state">;
   /** Applies a command from the host or from a person. */
@@ -79,6 +91,10 @@ export function createGuard(options: GuardOptions = {}): Guard {
     record(call, result) {
       const { verdict, events, output } = keep(recordAt(policy, state, call, result, now()));
       return { verdict, events, output };
+    },
+    recordTurn(turn = {}) {
+      const { verdict, events } = keep(recordTurnAt(policy, state, turn, now()));
+      return { verdict, events };
     },
     checkStop(payload) {
       const { verdict, events } = keep(checkStop(policy, state, payload));

@@ -3,7 +3,7 @@
 // Each operation loads the state, runs the engine and commits if nobody wrote in between. The
 // engine is pure, so losing that race costs only the computation.
 
-import type { Call, Command, Inspection, InspectionTool, PolicySource, Result } from "../../generated/types.js";
+import type { Call, Command, Inspection, InspectionTool, PolicySource, Result, Turn } from "../../generated/types.js";
 import { sameBytes } from "../wasm/bytes.js";
 import { CurblineError, checkOptions, wrongType } from "../wasm/error.js";
 import { CONTENTION, CONTENTION_REASON, unstoredDecision, unstoredResult } from "./contention.js";
@@ -11,7 +11,7 @@ import type { Guard, GuardOptions } from "./guard.js";
 import { loadPolicy, type Policy } from "./policy.js";
 import { type InspectionOptions, inspect, inspectionTools, runInspectionTool } from "./queries.js";
 import type { Controlled, Outcome, Recorded, StopPayload } from "./steps.js";
-import { checkStop, controlAt, decideAt, recordAt } from "./steps.js";
+import { checkStop, controlAt, decideAt, recordAt, recordTurnAt } from "./steps.js";
 import type { Store } from "./store.js";
 import { StoredRun } from "./stored-run.js";
 import { type Wrap, wrap } from "./wrap.js";
@@ -34,6 +34,8 @@ export interface AsyncGuard {
   decide(call: Call): Promise<Omit<Outcome, "state">>;
   /** Takes in a call's result, and says what it means. */
   record(call: Call, result: Result): Promise<Omit<Recorded, "state">>;
+  /** Takes in a reply of the model, before its calls are decided. */
+  recordTurn(turn?: Turn): Promise<Omit<Outcome, "state">>;
   /** Says whether a claim of "done" is believable. */
   checkStop(payload: StopPayload): Promise<Omit<Outcome, "state">>;
   /** Applies a command from the host or from a person. */
@@ -108,6 +110,11 @@ export async function openGuard(options: OpenGuardOptions): Promise<AsyncGuard> 
     record: (call, result) =>
       update(
         (state, nowMs) => recordAt(policy, state, call, result, nowMs),
+        (step) => ({ ...step, verdict: unstoredResult(step.verdict) }),
+      ),
+    recordTurn: (turn = {}) =>
+      update(
+        (state, nowMs) => recordTurnAt(policy, state, turn, nowMs),
         (step) => ({ ...step, verdict: unstoredResult(step.verdict) }),
       ),
     checkStop: (payload) => update((state) => checkStop(policy, state, payload), refused),

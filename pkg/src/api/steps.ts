@@ -1,9 +1,9 @@
-// The four operations that take a state and return the next one.
-import type { Call, Command, Event, Result, Verdict } from "../../generated/types.js";
+// The operations that take a state and return the next one.
+import type { Call, Command, Event, Result, Turn, Verdict } from "../../generated/types.js";
 import { Operation, run } from "../wasm/engine.js";
 import { CurblineError } from "../wasm/error.js";
 import { wellFormed } from "../wasm/natural.js";
-import { callLines, commandLines, resultLines, stateOf, stopLine } from "../wasm/request.js";
+import { callLines, commandLines, resultLines, stateOf, stopLine, turnLine } from "../wasm/request.js";
 import { type Policy, textOf } from "./policy.js";
 
 /** What `control` returns. */
@@ -14,7 +14,7 @@ export interface Controlled {
   events: Event[];
 }
 
-/** What `decide` and `checkStop` return. */
+/** What `decide`, `recordTurn` and `checkStop` return. */
 export interface Outcome extends Controlled {
   /** The answer. */
   verdict: Verdict;
@@ -43,6 +43,11 @@ export function decide(policy: Policy, state: State, call: Call): Outcome {
 /** Takes in a call's result, and says what it means. It needs no earlier `decide`. */
 export function record(policy: Policy, state: State, call: Call, result: Result): Recorded {
   return recordAt(policy, state, call, result, undefined);
+}
+
+/** Takes in a reply of the model, before its calls are decided: its cost, and whether it repeats itself. */
+export function recordTurn(policy: Policy, state: State, turn: Turn = {}): Outcome {
+  return recordTurnAt(policy, state, turn, undefined);
 }
 
 /** Says whether a claim of "done" is believable. */
@@ -77,6 +82,11 @@ export function recordAt(
   return { verdict, state: (reply.state ?? before) as Uint8Array, events, output };
 }
 
+export function recordTurnAt(policy: Policy, state: State, turn: Turn, nowMs: number | undefined): Outcome {
+  const before = stateOf(state);
+  return outcome(judge(Operation.recordTurn, policy, turnLine(turn, nowMs), before), before);
+}
+
 export function controlAt(policy: Policy, state: State, command: Command, nowMs: number | undefined): Controlled {
   const before = stateOf(state);
   const reply = run<Reply>(Operation.control, textOf(policy), commandLines(command, nowMs), before);
@@ -95,19 +105,20 @@ function judge(operation: number, policy: Policy, text: string, state: Uint8Arra
     if (!(error instanceof CurblineError) || error.code !== "engine_fault") throw error;
     // A call that has already run cannot be refused, and its output has not been redacted.
     const hasRun = operation === Operation.record;
-    const effect = hasRun ? "halt" : "refuse";
+    const isPast = hasRun || operation === Operation.recordTurn;
+    const effect = isPast ? "halt" : "refuse";
     const advice = hasRun
       ? "The call ran, but its result could not be checked and is withheld."
-      : "This could not be checked, so it was refused. Try again.";
+      : `This could not be checked, so ${isPast ? "the run must stop." : "it was refused. Try again."}`;
     const verdict: Verdict = {
       effect,
       allow: false,
-      decision: hasRun ? "escalate" : "block",
+      decision: isPast ? "escalate" : "block",
       code: error.code,
       reason: error.message,
       advice,
       severity: "critical",
-      allowedAction: hasRun ? "human_gate" : "retry",
+      allowedAction: isPast ? "human_gate" : "retry",
       trace: [{ gate: "engine", effect, reason: error.message }],
     };
     return { verdict, events: [], output: advice };

@@ -21,6 +21,7 @@ export const Operation = {
   runInspectionTool: 12,
   loadPolicy: 13,
   checkKeys: 14,
+  recordTurn: 20,
 } as const;
 
 /** All that the engine needs to know of a policy. Being plain text, it outlives any instance. */
@@ -114,7 +115,8 @@ function cross(
     const { written } = encoder.encodeInto(text, buffer);
     if (state) buffer.set(state, written);
     glue.run(operation, slot, written, state ? state.length : -1, mailbox);
-    return operation <= Operation.control ? withVerdict(takeReply()) : takeReply();
+    const isStep = operation <= Operation.control || operation === Operation.recordTurn;
+    return isStep ? withVerdict(takeReply()) : takeReply();
   } catch (cause) {
     // A trap leaves the instance's stack and heap in any state. The next call replaces it, since
     // doing so here could fail for the same reason, such as a full stack.

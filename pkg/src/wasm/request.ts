@@ -96,6 +96,12 @@ function anyLine(value: unknown): string {
   return value === undefined ? "" : toJson(value, OUTPUT_BYTES);
 }
 
+export function turnLine(turn: unknown, nowMs?: number): string {
+  if (!isObject(turn)) return line(turn);
+  const { rest, first: text } = split(turn, "turn", nowMs, "text");
+  return line({ ...rest, text: typeof text === "string" ? ends(text, OUTPUT_BYTES) : text });
+}
+
 export function stopLine(payload: unknown): string {
   return toJson(payload, STOP_BYTES);
 }

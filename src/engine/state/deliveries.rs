@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::{AttemptId, TurnId, Window, hash, packed};
 use crate::facts::Facts;
-use crate::model::Effect;
+use crate::model::{Effect, Turn};
 
 packed! {
     /// What a second delivery of a result needs in order to get the same answer.
@@ -56,4 +56,31 @@ impl Deliveries {
 /// A refusal that has since become a halt is still the same refusal.
 fn objection(facts: &Facts<'_>, effect: Effect) -> Option<u64> {
     facts.attempt().map(|attempt| hash::mix(attempt.0, effect.min(Effect::Refuse).as_str()))
+}
+
+/// The latest turns that can be told from others.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct RecordedTurns {
+    ids: Window<u32, 64>,
+    /// Numbers may start again, so a turn with no id is known only as an exact copy of the one before.
+    last: u32,
+}
+
+impl RecordedTurns {
+    /// Notes a turn, and says whether it is new.
+    pub(crate) fn note(&mut self, turn: &Turn, facts: &Facts<'_>) -> bool {
+        if let Some(id) = turn.id.as_deref().filter(|id| !id.is_empty()) {
+            let key = hash::mix(facts.agent().0, id) as u32;
+            let is_new = !self.ids.iter().any(|known| known == key);
+            if is_new {
+                self.ids.push(key);
+            }
+            return is_new;
+        }
+        let usage = turn.usage.clone().unwrap_or_default();
+        let figures = usage.tokens().unwrap_or(0) ^ usage.cost_usd.map_or(0, f64::to_bits);
+        let seed = hash::mix(facts.turn_id.0.into(), figures.to_le_bytes());
+        let key = hash::mix(seed, turn.text.as_deref().unwrap_or_default()) as u32;
+        turn.turn.is_none() || std::mem::replace(&mut self.last, key) != key
+    }
 }

@@ -9,13 +9,13 @@ use crate::base::{AgentId, List};
 use crate::engine::audit::Chain;
 use crate::engine::parts::State;
 use crate::rules::breaker::Breakers;
+use crate::rules::budget::Profile;
 use crate::rules::circuit::Circuits;
 use crate::rules::containment::{Bans, FailedIds, InDoubt};
 use crate::rules::finding::Halting;
 use crate::rules::halt::Halted;
 use crate::rules::ladder::Ladder;
 use crate::rules::loops::Watch;
-use crate::rules::profile::Profile;
 use crate::rules::retries::Retries;
 use crate::rules::stop::Evidence;
 
@@ -61,6 +61,7 @@ pub(super) fn migrate(body: &[u8], state: &mut State<'_>) -> Result<(), Damage> 
     }
     *state.log = old.log;
     *state.deliveries = old.deliveries;
+    state.spending.count_calls(old.profile.calls);
     *state.budget = old.profile;
     *state.circuits = old.circuits;
     *state.approvals = old.approvals;

@@ -7,7 +7,7 @@ mod format_1;
 
 pub(crate) use agents::Agents;
 pub(crate) use approvals::Approvals;
-pub(crate) use deliveries::Deliveries;
+pub(crate) use deliveries::{Deliveries, RecordedTurns};
 
 use super::parts::State;
 use crate::base::envelope::{self, Damage, Envelope, Signing};

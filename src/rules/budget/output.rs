@@ -3,38 +3,16 @@
 //! A result's size is not known before the call, so the gate refuses only once a budget is spent.
 //! The result that would overshoot is clipped to what is left.
 
+use super::BudgetSettings;
 use super::profile::Profile;
 use crate::base::limits::safe;
 use crate::base::{AgentId, Slot};
 use crate::facts::{Facts, Observed};
-use crate::input::{FromPreset, Limit, Named, Preset, Section, shape};
+use crate::input::Section;
 use crate::model::{AllowedAction, Decision, Effect, Inspection, Spend};
 use crate::rules::finding::{Finding, Findings};
 use crate::rules::{GateChain, Notes, Room, Rule};
 use crate::text::quote;
-
-shape! {
-    /// How many tokens of output the model may be shown.
-    #[derive(Debug, Default)]
-    pub(crate) struct BudgetSettings {
-        /// In the whole run.
-        pub(crate) tokens: Limit<0>,
-        /// From each tool, by name. `*` stands for any text, and each tool that fits has that budget.
-        pub(crate) per_tool: Named<Limit<0>>,
-    }
-}
-
-impl FromPreset for BudgetSettings {
-    fn from_preset(_: Preset) -> Self {
-        Self::default()
-    }
-}
-
-impl BudgetSettings {
-    pub(crate) fn for_tool(&self, tool: &str) -> Option<u64> {
-        self.per_tool.matching(tool).first()?.0.map(u64::from)
-    }
-}
 
 /// One budget that applies to a call.
 #[derive(Clone, Copy)]
@@ -152,7 +130,11 @@ impl Rule for OutputBudget {
         profile.observe(settings, facts, observed, notes.tokens);
     }
 
-    fn new_task(_: &mut Slot<'_, Profile>, _: &Self::Settings, _: Option<AgentId>) {}
+    fn new_task(profile: &mut Slot<'_, Profile>, settings: &Self::Settings, only: Option<AgentId>) {
+        if settings.reset_on_task && only.is_none() {
+            profile.forget_tokens();
+        }
+    }
 
     fn room(profile: &Slot<'_, Profile>, settings: &Self::Settings, facts: &Facts<'_>) -> Room {
         let fits =

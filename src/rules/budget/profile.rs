@@ -98,6 +98,11 @@ impl Profile {
         Some(index)
     }
 
+    pub(crate) fn forget_tokens(&mut self) {
+        self.tokens = 0;
+        self.tools.iter_mut().for_each(|tool| (tool.tokens, tool.budgeted) = (0, false));
+    }
+
     pub(crate) fn note_refusal(&mut self, budget: &BudgetSettings, facts: &Facts<'_>) {
         self.refusals = self.refusals.saturating_add(1);
         if let Some(tool) = self.entry(budget, facts) {

@@ -1,0 +1,100 @@
+//! Money, in billionths of a dollar, so that sums are exact and the same on every host.
+
+use serde_json::{Number, Value};
+
+use super::BudgetSettings;
+use crate::base::error::Problem;
+use crate::input::{At, Read, shape};
+use crate::model::Turn;
+
+const BILLION: u64 = 1_000_000_000;
+/// Prices are for this many tokens.
+const PRICED_TOKENS: u128 = 1_000_000;
+/// Far above any bill, and its billionths still fit in 64 bits.
+pub(crate) const MAX_DOLLARS: f64 = 1e9;
+
+/// Dollars, or `false` for none.
+#[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(
+    feature = "schema",
+    derive(schemars::JsonSchema),
+    schemars(with = "crate::input::schema::OrFalse<f64>", inline)
+)]
+pub(crate) struct Usd(pub(crate) Option<u64>);
+
+impl Read for Usd {
+    fn read(&mut self, value: Value, at: &At<'_>) {
+        match value.as_f64() {
+            Some(dollars) if (0.0..=MAX_DOLLARS).contains(&dollars) => {
+                self.0 = Some(billionths(dollars))
+            }
+            Some(_) => {
+                let problem = Problem::new("out_of_range", format!("`{value}` is out of range"));
+                at.report(problem.help("use 0 to 1000000000 dollars"));
+            }
+            None if value == false => self.0 = None,
+            None => at.wrong_type("a number of dollars", &value),
+        }
+    }
+}
+
+shape! {
+    /// Dollars for a million tokens.
+    #[derive(Debug, Default)]
+    pub(crate) struct Price {
+        /// Of the prompt.
+        input: Usd,
+        /// Of the reply.
+        output: Usd,
+        /// Read from a cache. Absent: as `input`.
+        cached_input: Usd,
+        /// Written to a cache. Absent: as `input`.
+        cache_write: Usd,
+    }
+    required "input", "output"
+}
+
+fn billionths(dollars: f64) -> u64 {
+    (dollars * BILLION as f64).round() as u64
+}
+
+pub(crate) fn to_number(billionths: u64) -> Number {
+    let fraction = Number::from_f64(billionths as f64 / BILLION as f64);
+    fraction
+        .filter(|_| !billionths.is_multiple_of(BILLION))
+        .unwrap_or((billionths / BILLION).into())
+}
+
+/// Such as `$1.25`, to a hundredth of a cent.
+pub(crate) fn to_text(billionths: u64) -> String {
+    let (whole, fraction) = (billionths / BILLION, billionths % BILLION / 100_000);
+    match fraction % 100 {
+        0 => format!("${whole}.{:02}", fraction / 100),
+        _ => format!("${whole}.{fraction:04}"),
+    }
+}
+
+impl BudgetSettings {
+    /// What a turn cost, by the host's word or else by the policy's prices.
+    pub(crate) fn cost_of(&self, turn: &Turn) -> Option<u64> {
+        let usage = turn.usage.as_ref()?;
+        if let Some(dollars) = usage.cost_usd {
+            return Some(billionths(dollars));
+        }
+        usage.tokens()?;
+        let price = *self.prices.matching(turn.model.as_deref().unwrap_or_default()).first()?;
+        let read = usage.cached_input_tokens.unwrap_or(0);
+        let written = usage.cache_write_tokens.unwrap_or(0);
+        let fresh = usage.input_tokens.unwrap_or(0).saturating_sub(read).saturating_sub(written);
+        let parts = [
+            (fresh, price.input.0),
+            (read, price.cached_input.0.or(price.input.0)),
+            (written, price.cache_write.0.or(price.input.0)),
+            (usage.output_tokens.unwrap_or(0), price.output.0),
+        ];
+        let total = parts.iter().fold(0_u128, |sum, &(tokens, each)| {
+            sum.saturating_add(u128::from(tokens).saturating_mul(each.unwrap_or(0).into()))
+        });
+        Some(total.div_ceil(PRICED_TOKENS).try_into().unwrap_or(u64::MAX))
+    }
+}

@@ -187,3 +187,20 @@ test("an MCP result keeps its shape, though its text is JSON", async () => {
   assert.deepEqual(await get("plain"), resultOf("plain"));
   assert.deepEqual(await get(SECRET), resultOf("[curbline:redacted]"));
 });
+
+test("a budget that nothing measures is reported at the first call, once", async (t) => {
+  const warn = t.mock.method(console, "warn", () => {});
+  const echo = createGuard({ policy: { budget: { costUsd: 2 } } }).wrap("echo", (word) => word);
+  assert.equal(await echo("apple"), "apple");
+  assert.match(warn.mock.calls[0].arguments[0], /^curbline: `budget.costUsd` is not enforced/);
+  await echo("birch");
+  assert.equal(warn.mock.callCount(), 1);
+});
+
+test("a call that is aborted before it starts spends nothing", async () => {
+  const guard = createGuard({ policy: { budget: { calls: 5 } } });
+  const abort = new AbortController();
+  const never = guard.wrap("never", assert.fail, { signal: abort.signal, onVerdict: () => abort.abort() });
+  await assert.rejects(never(), { name: "AbortError" });
+  assert.deepEqual([guard.inspect().budgets.calls.used, guard.inspect().tools[0].rejected], [0, 1]);
+});

@@ -43,6 +43,8 @@ export interface GuardOptions {
 export interface Guard {
   /** The blob to store. `undefined` until the run's first operation. */
   readonly state: Uint8Array | undefined;
+  /** The policy in force. */
+  readonly policy: Policy;
   /** Says whether a call may run. */
   decide(call: Call): Omit<Outcome, "state">;
   /** Takes in a call's result, and says what it means. */
@@ -81,6 +83,9 @@ export function createGuard(options: GuardOptions = {}): Guard {
   }
 
   const guard: Guard = {
+    get policy() {
+      return policy;
+    },
     get state() {
       return state;
     },

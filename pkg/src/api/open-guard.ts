@@ -30,6 +30,8 @@ export interface OpenGuardOptions extends Omit<GuardOptions, "state"> {
 export interface AsyncGuard {
   /** The blob as this guard last saw it. */
   readonly state: Uint8Array | undefined;
+  /** The policy in force. */
+  readonly policy: Policy;
   /** Says whether a call may run. */
   decide(call: Call): Promise<Omit<Outcome, "state">>;
   /** Takes in a call's result, and says what it means. */
@@ -103,6 +105,9 @@ export async function openGuard(options: OpenGuardOptions): Promise<AsyncGuard> 
   const refused = (step: Omit<Outcome, "state">) => ({ ...step, verdict: unstoredDecision(step.verdict) });
 
   const guard: AsyncGuard = {
+    get policy() {
+      return policy;
+    },
     get state() {
       return run.state;
     },

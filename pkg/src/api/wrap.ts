@@ -1,6 +1,7 @@
 // Guards one function, for programs that run their own agent loop.
 
 import type { AnyGuard, Call, Verdict } from "curbline";
+import { newId } from "../kit/memory.js";
 import {
   type AdapterOptions,
   checkAdapterOptions,
@@ -78,9 +79,10 @@ export function wrap<Args extends unknown[], Value>(
       const effect = admission.action === "halt" ? "halt" : "refuse";
       throw new CurblineRefusal(effect, admission.message, admission);
     }
+    if (signal?.aborted) await referee.release(admission.call);
+    signal?.throwIfAborted();
     let ending: Ending;
     try {
-      signal?.throwIfAborted();
       ending = { value: await untilAborted(start(), signal) };
     } catch (error) {
       ending = { error };
@@ -98,9 +100,11 @@ export function wrap<Args extends unknown[], Value>(
 
   async function run(self: unknown, args: Args) {
     const signal = resolve(options.signal, args);
+    const more = resolve(options.call, args);
     const first: Call = {
       args: args.length > 1 ? args : args[0],
-      ...resolve(options.call, args),
+      ...more,
+      id: more?.id ?? newId("call"),
       tool: name,
     };
     for (let tries = 1, call = first; ; tries++) {
@@ -110,7 +114,7 @@ export function wrap<Args extends unknown[], Value>(
       await sleep(failure.retryAfterMs ?? 0, signal);
       // Within one turn a retry would be no new strike, and the retries would never run out.
       const { turn: _turn, nowMs: _nowMs, id, ...rest } = first;
-      call = id === undefined ? rest : { ...rest, id: `${id}#${tries + 1}` };
+      call = { ...rest, id: `${id}#${tries + 1}` };
     }
   }
 

@@ -21,6 +21,11 @@ export class Recent<Value> extends Map<string, Value> {
   }
 }
 
+/** An id for a call that has none. Random, since processes that share a run must not repeat each other's. */
+export function newId(prefix: string): string {
+  return `${prefix}-${Math.random().toString(36).slice(2)}`;
+}
+
 const lastTurns = new WeakMap<AnyGuard, Map<string | undefined, number>>();
 
 /**

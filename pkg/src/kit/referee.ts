@@ -2,16 +2,17 @@
 // be down, shadow mode must show nothing, and a result that needed no change must stay as it was.
 // Adapters and `wrap` translate their runtime onto this, and hold no such logic themselves.
 
-import type { AnyGuard, Call, Result, Verdict } from "curbline";
+import type { AnyGuard, Call, Result, Turn, Verdict } from "curbline";
 import { checkOptions, wrongType } from "../wasm/error.js";
+import { type PlaceOptions, placeOf } from "./place.js";
 import { reshape } from "./reshape.js";
 
 /** What a verdict is about. */
-export type VerdictSubject = { phase: "decide" | "record"; call: Call } | { phase: "stop"; call?: undefined };
+export type VerdictSubject = { phase: "decide" | "record"; call: Call } | { phase: "stop" | "turn"; call?: undefined };
 
 /** What every adapter takes. */
-export interface AdapterOptions {
-  /** Receives every verdict, for logs and metrics. What it throws is logged and changes nothing. */
+export interface AdapterOptions extends PlaceOptions {
+  /** Receives every verdict but a turn's `allow`, for logs and metrics. What it throws is logged and changes nothing. */
   onVerdict?: ((verdict: Verdict, subject: VerdictSubject) => void) | undefined;
   /** Names the agent, when several share a guard. */
   agent?: string | undefined;
@@ -30,7 +31,19 @@ export interface Admission {
   call: Call;
   /** For the model: the warning of a call that runs (or ""), or why it does not run. */
   message: string;
+  /** A warning about the model's turn, to be shown after the result. */
+  note?: string;
   /** Absent when the guard itself failed, and then `cause` says how. */
+  verdict?: Verdict;
+  cause?: unknown;
+}
+
+/** The answer to a model's turn. */
+export interface Notice {
+  /** The run must end. */
+  halt: boolean;
+  /** For the model: a warning, why the run must end, or "". */
+  message: string;
   verdict?: Verdict;
   cause?: unknown;
 }
@@ -55,6 +68,9 @@ export interface Settlement {
 
 /** Opens whatever Curbline says to a model, which can then tell it from the tool's words. */
 export const VOICE = "[curbline] ";
+
+/** A budget is not enforced, for want of figures. */
+const UNMEASURED = "budget_unmeasured";
 
 /** A result's text with the advice after it. */
 export function withAdvice(text: string, advice: string): string {
@@ -90,13 +106,22 @@ export function checkGuard(guard: AnyGuard): void {
   throw wrongType("guard", "a guard", guard, "pass what `createGuard()` or `await openGuard()` gives");
 }
 
+const COMMON_OPTIONS = ["onVerdict", "agent", "scope", "describe", "approvals", "cwd", "root", "home"];
+
 /** Rejects an option that is neither common nor among `own`. A `policy` given here would guard nothing. */
 export function checkAdapterOptions(options: AdapterOptions, ...own: string[]): void {
-  checkOptions(options, "options", ["onVerdict", "agent", "scope", "describe", "approvals", ...own]);
+  checkOptions(options, "options", [...COMMON_OPTIONS, ...own]);
+  for (const name of ["cwd", "root", "home"] as const) {
+    if (typeof (options[name] ?? "") !== "string") throw wrongType(`options.${name}`, "text", options[name]);
+  }
 }
 
 /** Stands between one runtime and a guard. No method rejects: a guard that fails gives a halt. */
 export class Referee {
+  /** What the latest turn left to say. A warning goes with the next call that runs, and a halt stops every call. */
+  notice: Notice | undefined;
+  /** The runtime gives a turn's usage only after it has asked about the turn's calls, and has yet to. */
+  awaitsUsage = false;
   readonly #guard: AnyGuard;
   readonly #options: AdapterOptions;
   #taskOwed = false;
@@ -110,6 +135,7 @@ export class Referee {
   /** Says that the user spoke. If the guard fails, the next `admit` tries again, or halts. */
   async newTask(): Promise<void> {
     this.#taskOwed = true;
+    this.notice = undefined;
     await this.#startTask().catch(() => {});
   }
 
@@ -120,20 +146,63 @@ export class Referee {
       if (this.#taskOwed) await this.#startTask();
       if (granted !== undefined) await this.#answer(call, granted);
       const { verdict } = await this.#guard.decide(call);
-      this.report(verdict, { phase: "decide", call });
-      if (verdict.effect === "allow") return { action: "run", call, verdict, message: "" };
+      const premature = this.awaitsUsage && verdict.code === UNMEASURED;
+      if (!premature) this.report(verdict, { phase: "decide", call });
+      if (verdict.effect === "allow" || premature) {
+        return await this.heed({ action: "run", call, verdict, message: "" });
+      }
       const unanswerable = verdict.effect === "ask" && this.#options.approvals === false;
       const action = verdict.effect === "warn" ? "run" : unanswerable ? "refuse" : verdict.effect;
-      return { action, call, verdict, message: say(verdict) };
+      return await this.heed({ action, call, verdict, message: say(verdict) });
     } catch (cause) {
       return { action: "halt", call, cause, message: sayBroken(cause) };
     }
   }
 
+  /** Applies the latest turn's notice to a call that is about to run. `admit` has done so for an earlier turn. */
+  async heed(admission: Admission): Promise<Admission> {
+    const { notice } = this;
+    if (!notice || admission.action !== "run") return admission;
+    const { halt, ...why } = notice;
+    if (halt) {
+      await this.release(admission.call);
+      return { action: "halt", call: admission.call, ...why };
+    }
+    this.notice = undefined;
+    return { ...admission, note: notice.message };
+  }
+
   /** Says that a person turned a call down, so that the model cannot have them asked again. */
   async deny(call: Call): Promise<void> {
     // The call did not run either way, and a guard that is down halts the next one.
-    await this.#answer(this.complete(call), false).catch(() => {});
+    const wasAsked = await this.#answer(this.complete(call), false).catch(() => true);
+    if (!wasAsked) await this.release(call);
+  }
+
+  /** Says that an admitted call never ran, which gives back its share of each limit. */
+  async release(call: Call): Promise<void> {
+    try {
+      await this.#guard.record(this.complete(call), { status: "rejected" });
+    } catch {
+      // The share stays taken, which is the safe side.
+    }
+  }
+
+  /** Records a reply of the model's, before its calls are decided on. */
+  async recordTurn(turn: Turn): Promise<Notice> {
+    const { agent } = this.#options;
+    let notice: Notice;
+    try {
+      if (this.#taskOwed) await this.#startTask();
+      const { verdict } = await this.#guard.recordTurn({ ...(agent !== undefined && { agent }), ...turn });
+      if ((verdict.wouldBe ?? verdict.effect) !== "allow") this.report(verdict, { phase: "turn" });
+      notice = { halt: verdict.effect === "halt", message: verdict.effect === "allow" ? "" : say(verdict), verdict };
+    } catch (cause) {
+      notice = { halt: true, message: sayBroken(cause), cause };
+    }
+    // A warning comes only once, so it is kept until it has been shown.
+    if (notice.message || this.notice?.halt) this.notice = notice.message ? notice : undefined;
+    return notice;
   }
 
   /** The result of a call that returned `output`, with what the user's `describe` adds. */
@@ -153,7 +222,7 @@ export class Referee {
       const after = !shadow && (verdict.advice || !verdict.allow) ? say(verdict) : "";
       // The later advice on one cause has also seen the result, so it replaces the earlier.
       const before = after && admission.verdict?.code === verdict.code ? "" : admission.message;
-      const advice = before && after ? `${before}\n${after}` : before || after;
+      const advice = [before, after, admission.note].filter(Boolean).join("\n");
       const changed = !Object.is(output, result.output);
       return { text, output, changed, advice, halt, shadow, verdict };
     } catch (cause) {
@@ -164,6 +233,8 @@ export class Referee {
 
   /** Hands a verdict to `onVerdict`. A broken log must not lose the result of a call that ran. */
   report(verdict: Verdict, subject: VerdictSubject): void {
+    // Only the developer can mend this, and may have no `onVerdict`.
+    if (verdict.code === UNMEASURED) console.warn(`curbline: ${verdict.reason}`);
     const complain = (error: unknown) => console.error("curbline: `onVerdict` threw", error);
     try {
       Promise.resolve(this.#options.onVerdict?.(verdict, subject)).catch(complain);
@@ -178,18 +249,21 @@ export class Referee {
     this.#taskOwed = false;
   }
 
-  /** The call, with the agent and scope of the options. */
+  /** The call, with the agent, scope and folders of the options. */
   complete(call: Call): Call {
     const { agent, scope } = this.#options;
-    return { ...(agent !== undefined && { agent }), ...(scope && { scope }), ...call };
+    return { ...placeOf(this.#options), ...(agent !== undefined && { agent }), ...(scope && { scope }), ...call };
   }
 
-  async #answer(call: Call, granted: boolean): Promise<void> {
+  /** `false` when the guard had not asked. */
+  async #answer(call: Call, granted: boolean): Promise<boolean> {
     try {
       await this.#guard.control({ type: "approve", call, approvedBy: "user", granted });
+      return true;
     } catch (error) {
       // Runtimes also ask for reasons of their own.
       if ((error as { code?: unknown } | undefined)?.code !== "nothing_to_approve") throw error;
+      return false;
     }
   }
 }

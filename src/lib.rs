@@ -72,6 +72,7 @@ pub use engine::schema;
 pub use engine::{
     Controlled, Outcome, Recorded, check_stop, classify, control, decide, record, record_turn,
 };
+pub use engine::{Masked, MaxBytes, mask};
 pub use model::*;
 pub use rules::loops::{Cycle, detect_abab, detect_cycle};
 pub use rules::stop::StopPayload;

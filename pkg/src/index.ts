@@ -1,6 +1,7 @@
 // The API of "curbline". Each file in `entries` adds a way of getting the wasm.
 export type * from "../generated/types.js";
 export { createGuard, type Guard, type GuardOptions } from "./api/guard.js";
+export { type Masked, type MaskOptions, mask } from "./api/mask.js";
 export { type AnyGuard, type AsyncGuard, type OpenGuardOptions, openGuard } from "./api/open-guard.js";
 export { loadPolicy, type Policy, type Signing } from "./api/policy.js";
 export type { InspectionOptions } from "./api/queries.js";

@@ -9,6 +9,8 @@ pub(crate) const ARGS_BYTES: usize = 4 * MIB;
 pub(crate) const DEPTH: usize = 64;
 /// Objects in one JSON input. Parsed, the smallest takes 600 bytes: a hundred times its text.
 pub(crate) const OBJECTS: usize = 50_000;
+/// Values and keys in a result that is read as JSON. Parsed, each takes up to a hundred bytes.
+pub(crate) const RESULT_VALUES: usize = 500_000;
 /// Of a longer output, only the first and the last half of this many bytes are read.
 pub(crate) const OUTPUT_BYTES: usize = 8 * MIB;
 /// A policy, as JSON text.

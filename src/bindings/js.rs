@@ -20,6 +20,7 @@ use self::frame::Frame;
 use self::reply::Mailbox;
 use crate::base::error::{Error, Problem};
 use crate::base::limits;
+use crate::engine::{Masked, MaxBytes, mask_json};
 use crate::{Args, Call, Command, EventFilter, Policy, StopPayload, ToolResult, input};
 
 /// Marks an output that is not JSON.
@@ -50,6 +51,7 @@ pub fn run(operation: u32, policy: u32, text_bytes: u32, state_bytes: i32, mailb
             // Fetching the policy has checked its keys.
             14 => Ok(JsValue::NULL),
             20 => record_turn(&policy, frame),
+            30 => mask(&policy, frame),
             _ => Err(fault("the operation is unknown")),
         }
     });
@@ -80,6 +82,9 @@ fn record(policy: &Policy, mut frame: Frame<'_>) -> Result<JsValue, Error> {
     // JavaScript holds the output already only if it came as text.
     if !(unchanged && frame.rest().starts_with(RAW_TEXT)) {
         reply.set_output(&done.output);
+    }
+    if done.clipped {
+        reply.set_clipped(true);
     }
     Ok(reply.into())
 }
@@ -145,7 +150,7 @@ fn args(frame: &mut Frame<'_>) -> Result<Args, Error> {
         text => {
             // Longer text is refused unread.
             if text.len() <= limits::ARGS_BYTES {
-                heap::make_room(heap::footprint(text));
+                heap::make_room(text);
             }
             Args::from_json(text)?
         }
@@ -167,15 +172,29 @@ fn result(frame: &mut Frame<'_>) -> Result<ToolResult, Error> {
 }
 
 fn json(text: &str) -> Result<Value, Error> {
-    match heap::footprint(text) {
-        _ if text.is_empty() => Ok(Value::Null),
-        // Millions of tiny values would take fifty times their text. As text, they cost nothing.
-        bytes if bytes > heap::MAX_OUTPUT_FOOTPRINT => Ok(text.into()),
-        bytes => {
-            heap::make_room(bytes);
-            input::parse(text, "result")
-        }
+    if text.is_empty() {
+        Ok(Value::Null)
+    } else {
+        input::json::read_content(text, "result", heap::make_room)
     }
+}
+
+/// Two lines: the most bytes (empty for the policy's, `false` for any) and the value as JSON. The
+/// reply is `{ value, masked, clipped }`, with the value as JSON text and only if it changed.
+#[inline(never)]
+fn mask(policy: &Policy, mut frame: Frame<'_>) -> Result<JsValue, Error> {
+    #[derive(serde::Serialize)]
+    struct Reply<'a> {
+        value: Option<&'a str>,
+        masked: bool,
+        clipped: bool,
+    }
+    let max_bytes = match frame.line() {
+        "" => MaxBytes::OfPolicy,
+        bytes => bytes.parse().map_or(MaxBytes::Unlimited, MaxBytes::At),
+    };
+    let Masked { value, masked, clipped } = mask_json(policy, frame.rest(), max_bytes);
+    reply::plain(&Reply { value: (masked || clipped).then_some(&value), masked, clipped })
 }
 
 fn sequence(frame: Frame<'_>) -> Result<Vec<String>, Error> {
@@ -183,6 +202,6 @@ fn sequence(frame: Frame<'_>) -> Result<Vec<String>, Error> {
 }
 
 fn events(text: &str) -> Result<Vec<Value>, Error> {
-    heap::make_room(heap::footprint(text));
+    heap::make_room(text);
     input::read(input::parse(text, "list of events")?, "events")
 }

@@ -1,7 +1,7 @@
 //! At the end: is "done" believable?
 
-use super::Outcome;
 use super::run::Run;
+use super::{Outcome, own_secrets};
 use crate::base::error::Error;
 use crate::engine::policy::Policy;
 use crate::model::{Effect, Scope};
@@ -32,12 +32,13 @@ pub fn check_stop(
     let mut report = None;
     let mut outcome = Run::new(policy, state).judge(None, &mut |run| {
         let mut findings = Findings::new("nothing speaks against the claim");
-        let judged = run.state.stop.judge_claim(&run.settings.stop, payload, &mut findings);
+        let mut judged = run.state.stop.judge_claim(&run.settings.stop, payload, &mut findings);
         let found = findings.strictest();
         let kind = if found.effect >= Effect::Refuse { "stop_refused" } else { "stop_accepted" };
         let event = found.to_event(kind).within(&Scope::NONE);
         let event = event.with("outcome", judged.outcome).with("effect", found.effect.as_str());
         run.log(event.with("shadow", run.is_shadow().then_some(true)));
+        own_secrets::mask_report(run.redactor(), &mut judged);
         report = Some(Box::new(judged));
         findings
     });

@@ -1,8 +1,10 @@
 //! A failure's class, with no state and no policy.
 
 use super::parts::Settings;
+use super::record::plainer;
 use super::validate;
 use crate::base::error::Error;
+use crate::facts::Redactor;
 use crate::failure;
 use crate::input::{FromPreset, Preset};
 use crate::model::{Call, Failure, ToolResult};
@@ -24,6 +26,8 @@ use crate::text::redact;
 /// A number out of range.
 pub fn classify(result: &ToolResult, call: Option<&Call>) -> Result<Option<Failure>, Error> {
     validate::result(result)?;
+    let plainer = plainer(result, Redactor::default());
+    let result = plainer.as_ref().unwrap_or(result);
     let (settings, nameless) = (Settings::from_preset(Preset::Default), Call::default());
     let facts = settings.facts(call.unwrap_or(&nameless));
     let text = failure::result_text(result);

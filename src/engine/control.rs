@@ -2,17 +2,18 @@
 
 use serde_json::Value;
 
+use super::mask::redact_value;
 use super::run::Run;
 use super::{Controlled, validate};
 use crate::base::AgentId;
 use crate::base::error::{Error, Problem};
 use crate::base::limits::EVIDENCE_BYTES;
 use crate::engine::policy::Policy;
+use crate::facts::Redactor;
 use crate::input::canonical;
 use crate::model::event::{name, prose};
 use crate::model::{Approve, Command, Effect, Event, NewTask, Note, Scope, Severity};
 use crate::rules::circuit::Opening;
-use crate::text::redact_value;
 
 /// Carries out a command.
 ///
@@ -47,6 +48,7 @@ pub fn control(
                 trigger: &open.trigger,
                 severity: open.severity.unwrap_or(Severity::High),
                 reason: open.reason.as_ref().unwrap_or(&open.trigger),
+                redactor: run.redactor(),
             };
             (run.state.circuits.open(&opening)?, open.now_ms)
         }
@@ -59,7 +61,7 @@ pub fn control(
         }
         Command::Approve(answer) => (Some(approve(&mut run, answer)?), answer.now_ms),
         Command::NewTask(task) => (Some(new_task(&mut run, task)), task.now_ms),
-        Command::Note(entry) => (Some(note(entry)?), entry.now_ms),
+        Command::Note(entry) => (Some(note(entry, run.redactor())?), entry.now_ms),
     };
     validate::time(now_ms, "command.nowMs")?;
     if let Some(event) = event {
@@ -100,14 +102,14 @@ fn new_task(run: &mut Run<'_>, task: &NewTask) -> Event {
     Event { agent: task.agent.as_deref().map(name), ..Event::new("new_task", Severity::Info) }
 }
 
-fn note(note: &Note) -> Result<Event, Error> {
+fn note(note: &Note, redactor: Redactor<'_>) -> Result<Event, Error> {
     let too_large = |excess| {
         Error::from(
             Problem::new("too_large", format!("the evidence is {excess}")).at("command.data"),
         )
     };
     canonical::value_excess(&note.data, EVIDENCE_BYTES).map(too_large).map_or(Ok(()), Err)?;
-    let evidence = redact_value(&note.data);
+    let evidence = redact_value(redactor, &note.data);
     // It will lie two levels down in its event, and all of it must be under the event's hash.
     let nested = Value::from(vec![Value::from(vec![evidence.clone()])]);
     canonical::value_excess(&nested, usize::MAX).map(too_large).map_or(Ok(()), Err)?;

@@ -7,6 +7,8 @@ mod classify;
 mod control;
 mod decide;
 pub(crate) mod inspection;
+mod mask;
+mod own_secrets;
 pub(crate) mod parts;
 pub(crate) mod policy;
 mod record;
@@ -24,6 +26,9 @@ pub use check_stop::check_stop;
 pub use classify::classify;
 pub use control::control;
 pub use decide::decide;
+#[cfg(feature = "js")]
+pub(crate) use mask::mask_json;
+pub use mask::{Masked, MaxBytes, mask};
 pub use record::record;
 pub use record_turn::record_turn;
 
@@ -53,6 +58,8 @@ pub struct Recorded<'a> {
     pub events: Vec<Event>,
     /// The result's output and error, redacted and clipped. Borrowed when it is the result's own text.
     pub output: Cow<'a, str>,
+    /// Whether `output` lost its middle, to `output.maxBytes` or to a budget.
+    pub clipped: bool,
 }
 
 /// What [`control`] returns.

@@ -6,14 +6,14 @@ use super::policy::Policy;
 use super::run::Run;
 use super::{Outcome, Recorded, attempt, validate};
 use crate::base::error::Error;
-use crate::facts::{Facts, Observed};
+use crate::facts::{Facts, Observed, Redactor};
 use crate::failure;
+use crate::input::{canonical, json};
 use crate::model::{Call, Failure, ToolResult};
 use crate::rules::Notes;
 use crate::rules::budget::Allowance;
 use crate::rules::finding::{Finding, Findings};
 use crate::rules::output::{self, Shown};
-use crate::text::redact;
 
 /// Takes in a result: classifies a failure, looks for loops, spends the budgets, and returns the
 /// text for the model. It needs no earlier `decide`, and it never answers `refuse`.
@@ -38,10 +38,43 @@ pub fn record<'a>(
 ) -> Result<Recorded<'a>, Error> {
     validate::call(call)?;
     validate::result(result)?;
+    let Some(plainer) = plainer(result, policy.redactor()) else {
+        return Ok(judge(policy, state, call, result));
+    };
+    let done = judge(policy, state, call, &plainer);
+    Ok(Recorded { output: Cow::Owned(done.output.into_owned()), ..done })
+}
+
+/// The result as the rules may read it, if that is not as it came: JSON with too many parts is
+/// text on every host, and `reason`, which becomes a code, holds none of the policy's secrets.
+pub(super) fn plainer(result: &ToolResult, redactor: Redactor<'_>) -> Option<ToolResult> {
+    let reason = result
+        .reason
+        .as_deref()
+        .filter(|_| redactor.has_own())
+        .map(|reason| redactor.redact(reason));
+    let parts = [&result.output, &result.error];
+    if !matches!(reason, Some(Cow::Owned(_))) && !parts.into_iter().any(json::is_crowded) {
+        return None;
+    }
+    let [output, error] = parts.map(|part| {
+        if json::is_crowded(part) { canonical::to_string(part).into() } else { part.clone() }
+    });
+    let reason = reason.map(Cow::into_owned).or_else(|| result.reason.clone());
+    let (progress, changed_files) = (result.progress.clone(), result.changed_files.clone());
+    Some(ToolResult { output, error, reason, progress, changed_files, ..*result })
+}
+
+fn judge<'a>(
+    policy: &Policy,
+    state: Option<&[u8]>,
+    call: &Call,
+    result: &'a ToolResult,
+) -> Recorded<'a> {
     let settings = &policy.settings;
     let whole = failure::result_text(result);
     let read = output::readable(&whole);
-    let redacted = redact(&read);
+    let redacted = policy.redactor().redact(&read);
     let visible: &str = if settings.output.redact { &redacted } else { &read };
 
     let mut run = Run::new(policy, state);
@@ -69,13 +102,15 @@ pub fn record<'a>(
     });
     verdict.failure = failure;
 
-    let shown = shown.cut(visible);
-    let output = if run.is_shadow() || std::ptr::eq::<str>(&*shown, &*whole) {
-        whole
-    } else {
-        Cow::Owned(shown.into_owned())
+    let shown = match run.is_shadow() {
+        false => shown.cut(visible),
+        true if policy.masks_output() => visible.into(),
+        true => (*whole).into(),
     };
-    Ok(Recorded { verdict, state, events, output })
+    let clipped = matches!(shown, Cow::Owned(_));
+    let output =
+        if std::ptr::eq::<str>(&*shown, &*whole) { whole } else { shown.into_owned().into() };
+    Recorded { verdict, state, events, output, clipped }
 }
 
 /// A second delivery gets the ruling of the first, and nothing of it is kept.

@@ -1,12 +1,12 @@
 //! A state while one operation has it open, and what all operations do to it alike.
 
-use super::Outcome;
 use super::audit::Chain;
 use super::parts::{Settings, State};
 use super::policy::{Mode, Policy};
+use super::{Outcome, own_secrets};
 use crate::base::envelope::{Damage, Envelope, Seal};
 use crate::base::hash;
-use crate::facts::Facts;
+use crate::facts::{Facts, Redactor};
 use crate::model::{
     AllowedAction, Call, CircuitScope, Decision, Effect, Event, ScopeType, Severity,
 };
@@ -50,10 +50,16 @@ impl<'a> Run<'a> {
         let judged = self.open().and_then(|()| Ok((judge(self), self.close()?)));
         match judged {
             Ok((findings, (state, events))) => {
-                Outcome { verdict: findings.into_verdict(self.is_shadow()), state, events }
+                let mut verdict = findings.into_verdict(self.is_shadow());
+                own_secrets::mask_verdict(self.redactor(), &mut verdict);
+                Outcome { verdict, state, events }
             }
             Err(damage) => inconsistent(self.policy, self.blob, damage, now_ms),
         }
+    }
+
+    pub(super) fn redactor(&self) -> Redactor<'a> {
+        self.policy.redactor()
     }
 
     pub(super) fn is_shadow(&self) -> bool {
@@ -65,6 +71,7 @@ impl<'a> Run<'a> {
         'a: 'c,
     {
         let mut facts = self.settings.facts(call);
+        facts.redactor = self.redactor();
         self.state.agents.place(&mut facts);
         facts
     }
@@ -81,6 +88,7 @@ impl<'a> Run<'a> {
     }
 
     pub(super) fn log(&mut self, mut event: Event) {
+        own_secrets::mask_event(self.redactor(), &mut event);
         self.state.log.seal(&mut event);
         self.events.push(event);
     }
@@ -120,7 +128,7 @@ impl<'a> Run<'a> {
     fn keep_halt(&mut self, facts: &Facts<'_>, findings: &mut Findings) {
         let halt = findings.strictest();
         let Some(whom) = halt.halts else { return };
-        self.state.halts.add(facts.call.agent.as_deref(), halt, whom);
+        self.state.halts.add(facts, halt, whom);
         if whom == Halting::LoopAndMission && !self.state.circuits.covers(facts.scope()) {
             let mission = CircuitScope::new(ScopeType::Mission, facts.scope().mission());
             self.open_circuit(facts, &mission, halt);
@@ -134,6 +142,7 @@ impl<'a> Run<'a> {
             trigger: cause.code,
             severity: Severity::Critical,
             reason: &cause.reason,
+            redactor: self.redactor(),
         };
         // With no room for the circuit, its cause still stands and halts the next call too.
         if let Ok(Some(opened)) = self.state.circuits.open(&opening) {

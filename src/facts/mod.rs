@@ -6,11 +6,13 @@
 pub(crate) mod checks;
 pub(crate) mod endpoint;
 mod observed;
+mod redactor;
 mod shell_line;
 
 use std::cell::OnceCell;
 
 pub(crate) use observed::Observed;
+pub(crate) use redactor::{Redactor, SecretSettings};
 
 use crate::base::hash::{self, Digest};
 use crate::base::{AgentId, AttemptId, CallHash, ToolId, TurnId};
@@ -66,6 +68,8 @@ pub(crate) struct Facts<'a> {
     pub(crate) turn_id: TurnId,
     /// The highest turn in which this agent got a result, in this task.
     pub(crate) last_result_turn: Option<u64>,
+    /// For text of the call that a state keeps.
+    pub(crate) redactor: Redactor<'a>,
     digest: OnceCell<Digest>,
     script: OnceCell<Option<Script<'a>>>,
 }
@@ -82,6 +86,7 @@ impl<'a> Facts<'a> {
             run_turn: 0,
             turn_id: TurnId::default(),
             last_result_turn: None,
+            redactor: Redactor::default(),
             digest: OnceCell::new(),
             script: OnceCell::new(),
         }

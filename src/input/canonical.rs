@@ -7,6 +7,7 @@ use std::fmt;
 
 use serde_json::{Map, Number, Value};
 
+use super::json::Census;
 use crate::base::limits::{DEPTH, OBJECTS};
 use crate::base::sink::{Sink, put};
 
@@ -37,23 +38,10 @@ pub(crate) fn text_excess(text: &str, limit: usize) -> Option<Excess> {
     }
     // Nesting needs an opening bracket for each level, and most texts have only a few.
     memchr::memchr2_iter(b'[', b'{', text.as_bytes()).nth(DEPTH)?;
-    let (mut depth, mut objects, mut in_string) = (0_usize, 0_usize, false);
-    let mut bytes = text.bytes();
-    while let Some(byte) = bytes.next() {
-        match (byte, in_string) {
-            (b'"', _) => in_string = !in_string,
-            (b'\\', true) => drop(bytes.next()),
-            (b'[' | b'{', false) if depth == DEPTH => return Some(Excess::Depth),
-            (b'{', false) if objects == OBJECTS => return Some(Excess::Objects),
-            (b'[' | b'{', false) => {
-                depth = depth.saturating_add(1);
-                objects = objects.saturating_add((byte == b'{').into());
-            }
-            (b']' | b'}', false) => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-    }
-    None
+    let census = Census::of_text(text);
+    (census.depth > DEPTH)
+        .then_some(Excess::Depth)
+        .or((census.objects > OBJECTS).then_some(Excess::Objects))
 }
 
 /// Measures a value. The size is a lower bound on that of its JSON text.

@@ -7,6 +7,7 @@
 pub(crate) mod canonical;
 mod comments;
 mod glob;
+pub(crate) mod json;
 mod macros;
 mod pattern;
 mod preset;

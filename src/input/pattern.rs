@@ -18,6 +18,10 @@ impl Pattern {
         self.0.as_ref().is_some_and(|regex| regex.is_match(text))
     }
 
+    pub(crate) fn regex_for(&self, _text: &str) -> Option<&Regex> {
+        self.0.as_ref()
+    }
+
     pub(crate) fn as_str(&self) -> &str {
         self.0.as_ref().map_or("", Regex::as_str)
     }

@@ -13,7 +13,6 @@ use crate::input::{FromPreset, Limit, Preset, Section, shape};
 use crate::model::{self, AllowedAction, Category, Decision, Effect, Inspection};
 use crate::rules::finding::Finding;
 use crate::rules::{GateChain, Notes, Room, Rule};
-use crate::text::excerpt;
 
 shape! {
     /// When a failing tool or server is given a rest.
@@ -239,7 +238,7 @@ impl Breakers {
         name: &str,
     ) -> u32 {
         let mut breaker = self.failing.take(|breaker| breaker.key == key).unwrap_or_else(|| {
-            let name = excerpt(name, 48);
+            let name = facts.redactor.excerpt(name, 48);
             Breaker {
                 key,
                 kind,

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Problem};
 use crate::base::{AgentId, List, Slot, hash};
+use crate::facts::Redactor;
 use crate::facts::{Facts, Observed};
 use crate::input::suggest;
 use crate::model::event::{name, prose};
@@ -16,7 +17,7 @@ use crate::model::{
 };
 use crate::rules::finding::Finding;
 use crate::rules::{GateChain, Notes, Room, Rule};
-use crate::text::{excerpt, quote};
+use crate::text::quote;
 
 const GLOBAL_TRIGGERS: [&str; 5] = [
     "ssh_recovery_jeopardized",
@@ -94,6 +95,7 @@ pub(crate) struct Opening<'a> {
     pub(crate) trigger: &'a str,
     pub(crate) severity: Severity,
     pub(crate) reason: &'a str,
+    pub(crate) redactor: Redactor<'a>,
 }
 
 fn event(kind: &'static str, severity: Severity, scope: &CircuitScope) -> Event {
@@ -108,7 +110,7 @@ fn event(kind: &'static str, severity: Severity, scope: &CircuitScope) -> Event 
 impl Circuits {
     /// Opens a circuit. There is no event when it is open already for the same cause.
     pub(crate) fn open(&mut self, opening: &Opening<'_>) -> Result<Option<Event>, Error> {
-        let Opening { scope, trigger, mut severity, reason } = *opening;
+        let Opening { scope, trigger, mut severity, reason, redactor } = *opening;
         let key = Key::of(scope)?;
         let is_global = key.level == ScopeType::Global;
         if is_global && !GLOBAL_TRIGGERS.iter().any(|known| known.eq_ignore_ascii_case(trigger)) {
@@ -119,7 +121,7 @@ impl Circuits {
             let problem = Problem::new("invalid_global_trigger", message).at("command.trigger");
             return Err(problem.help(suggest(trigger, &GLOBAL_TRIGGERS)).into());
         }
-        let shown = excerpt(trigger, 40);
+        let shown = redactor.excerpt(trigger, 40);
         if let Some(open) = self.0.iter().find(|circuit| circuit.key == key) {
             if open.trigger == shown && open.severity >= severity {
                 return Ok(None);
@@ -139,11 +141,12 @@ impl Circuits {
         }
         let circuit = Circuit {
             key,
-            id: excerpt(scope.id.as_deref().filter(|_| !is_global).unwrap_or("global"), 64),
-            mission: confinement(scope).map(|mission| excerpt(mission, 48)),
+            id: redactor
+                .excerpt(scope.id.as_deref().filter(|_| !is_global).unwrap_or("global"), 64),
+            mission: confinement(scope).map(|mission| redactor.excerpt(mission, 48)),
             severity,
             trigger: shown,
-            reason: excerpt(reason, 96),
+            reason: redactor.excerpt(reason, 96),
             reset_requested: false,
         };
         let place = self.0.partition_point(|other| other.key.level <= key.level);

@@ -51,8 +51,10 @@ impl Halts {
         Some(Finding::new(Effect::Halt, code, reason).by(halted.rule.clone()).advice(advice))
     }
 
-    pub(crate) fn add(&mut self, agent: Option<&str>, halt: &Finding, whom: Halting) {
-        let (name, code) = (agent.map(|name| excerpt(name, 40)), halt.code.to_owned());
+    pub(crate) fn add(&mut self, facts: &Facts<'_>, halt: &Finding, whom: Halting) {
+        let agent = facts.call.agent.as_deref();
+        let (name, code) =
+            (agent.map(|name| facts.redactor.excerpt(name, 40)), halt.code.to_owned());
         self.0.push_out(Halted {
             agent: AgentId::of(agent),
             name,

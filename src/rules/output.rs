@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 
 use crate::base::limits::OUTPUT_BYTES;
+use crate::facts::SecretSettings;
 use crate::input::{FromPreset, Limit, Preset, shape};
 use crate::rules::budget::Allowance;
 use crate::text::{clip, estimate_tokens};
@@ -18,6 +19,10 @@ shape! {
         max_bytes: Limit<64>,
         /// Masks secrets. States, events and verdicts are redacted whatever this says.
         pub(crate) redact: bool,
+        /// Masks secrets in shadow mode too, where the output is otherwise left as it is.
+        pub(crate) redact_in_shadow: bool,
+        /// What else is a secret, and what is none.
+        pub(crate) secrets: SecretSettings,
         /// Refuses a call that would write the mask over a real secret.
         pub(crate) refuse_mask: bool,
     }
@@ -29,8 +34,16 @@ impl FromPreset for OutputSettings {
         Self {
             max_bytes: if on { Limit::at(128 * 1024) } else { Limit::OFF },
             redact: on,
+            redact_in_shadow: false,
+            secrets: SecretSettings::default(),
             refuse_mask: on,
         }
+    }
+}
+
+impl OutputSettings {
+    pub(crate) fn max_bytes(&self) -> Option<usize> {
+        self.max_bytes.0.map(|bytes| bytes as usize)
     }
 }
 

@@ -90,7 +90,7 @@ fn end_of_head(text: &str, bytes: usize) -> usize {
 }
 
 /// The start of the mask that a cut at `at` would split.
-fn mask_across(text: &str, at: usize) -> Option<usize> {
+pub(super) fn mask_across(text: &str, at: usize) -> Option<usize> {
     (at.saturating_sub(MASK.len().saturating_sub(1))..at)
         .find(|&start| text.get(start..).is_some_and(|rest| rest.starts_with(MASK)))
 }

@@ -13,5 +13,7 @@ mod volatile;
 
 pub(crate) use clip::{clip, estimate_tokens, excerpt, head, quote, tail};
 pub use secrets::redact;
-pub(crate) use secrets::{MASK, redact_value};
+pub(crate) use secrets::{
+    Known, MASK, SHORTEST_KNOWN, Span, Spans, built_in, locate, merge, redact_with, under_names,
+};
 pub(crate) use volatile::{fingerprint, normalise, signature};

@@ -165,6 +165,10 @@ fn hostile_text_is_scanned_in_linear_time() {
         "KEY-----",
         "Bearer a(",
         "pw=\\\"${'",
+        "\x1b]",
+        "a\x1b[m",
+        "12345678:",
+        "sk-a-",
     ] {
         let text = format!("run_id{}", unit.repeat(100_000 / unit.len()));
         assert!(!redact(&text).is_empty() && fingerprint(&text).is_some());

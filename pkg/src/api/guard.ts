@@ -11,6 +11,7 @@ import type {
 } from "../../generated/types.js";
 import { checkOptions, wrongType } from "../wasm/error.js";
 import { stateOf } from "../wasm/request.js";
+import { type Masked, type MaskOptions, mask } from "./mask.js";
 import { loadPolicy, type Policy } from "./policy.js";
 import { type InspectionOptions, inspect, inspectionTools, runInspectionTool } from "./queries.js";
 import {
@@ -57,6 +58,8 @@ export interface Guard {
   control(command: Command): Omit<Controlled, "state">;
   /** Lays the state open. */
   inspect(): Inspection;
+  /** Masks the secrets in any value and shortens it, as the policy says, and keeps its shape. It changes no state. */
+  mask(value: unknown, options?: MaskOptions): Masked;
   /** Goes on under another policy, with the same state. */
   setPolicy(policy: Policy | PolicySource | string): void;
   /** Guards a function as the tool `name`. */
@@ -94,8 +97,8 @@ export function createGuard(options: GuardOptions = {}): Guard {
       return { verdict, events };
     },
     record(call, result) {
-      const { verdict, events, output } = keep(recordAt(policy, state, call, result, now()));
-      return { verdict, events, output };
+      const { verdict, events, output, clipped } = keep(recordAt(policy, state, call, result, now()));
+      return clipped ? { verdict, events, output, clipped } : { verdict, events, output };
     },
     recordTurn(turn = {}) {
       const { verdict, events } = keep(recordTurnAt(policy, state, turn, now()));
@@ -110,6 +113,7 @@ export function createGuard(options: GuardOptions = {}): Guard {
     setPolicy(source) {
       policy = loadPolicy(source);
     },
+    mask: (value, given) => mask(policy, value, given),
     wrap: (name, fn, given) => wrap(guard, name, fn, given),
     inspectionTools: (given) =>
       inspectionTools(given).map((tool) => ({

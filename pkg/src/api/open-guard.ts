@@ -8,6 +8,7 @@ import { sameBytes } from "../wasm/bytes.js";
 import { CurblineError, checkOptions, wrongType } from "../wasm/error.js";
 import { CONTENTION, CONTENTION_REASON, unstoredDecision, unstoredResult } from "./contention.js";
 import type { Guard, GuardOptions } from "./guard.js";
+import { type Masked, type MaskOptions, mask } from "./mask.js";
 import { loadPolicy, type Policy } from "./policy.js";
 import { type InspectionOptions, inspect, inspectionTools, runInspectionTool } from "./queries.js";
 import type { Controlled, Outcome, Recorded, StopPayload } from "./steps.js";
@@ -44,6 +45,8 @@ export interface AsyncGuard {
   control(command: Command): Promise<Omit<Controlled, "state">>;
   /** Lays the stored state open. */
   inspect(): Promise<Inspection>;
+  /** Masks the secrets in any value and shortens it, as the policy says, and keeps its shape. It changes no state. */
+  mask(value: unknown, options?: MaskOptions): Masked;
   /** Goes on under another policy, with the same state. */
   setPolicy(policy: Policy | PolicySource | string): Promise<void>;
   /** Guards a function as the tool `name`. */
@@ -135,6 +138,7 @@ export async function openGuard(options: OpenGuardOptions): Promise<AsyncGuard> 
       inTurn(async () => {
         policy = loadPolicy(source);
       }),
+    mask: (value, given) => mask(policy, value, given),
     wrap: (name, fn, given) => wrap(guard, name, fn, given),
     inspectionTools: (given) =>
       inspectionTools(given).map((tool) => ({

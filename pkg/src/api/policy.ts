@@ -4,12 +4,17 @@ import { compile, DEFAULT_POLICY, Operation, type PolicyText, run } from "../was
 import { CurblineError, checkOptions, wrongType } from "../wasm/error.js";
 import { TOO_LARGE, toJson } from "../wasm/json.js";
 import { isBytes } from "../wasm/natural.js";
-import { POLICY_BYTES } from "../wasm/request.js";
+import { line, POLICY_BYTES } from "../wasm/request.js";
 
 /** A checked policy, from `loadPolicy`. There is nothing to free. */
 export interface Policy {
   /** The same policy, signing the states that it writes and accepting only signed ones. It compiles nothing. */
   signedWith(signing: Signing): Policy;
+  /**
+   * The same policy, also masking these values: as they are, URL-encoded, JSON-escaped and in base64.
+   * They enter no state, event or verdict. Each needs at least 4 bytes.
+   */
+  withSecrets(values: Iterable<string>): Policy;
 }
 
 /** The keys with which states are signed (HMAC-SHA-256). Text stands for its UTF-8 bytes. */
@@ -26,7 +31,7 @@ export interface Signing {
 const TEXT = Symbol.for("curbline.policy.1");
 
 class LoadedPolicy implements Policy {
-  // Private, so that logging a policy does not show its keys.
+  // Private, so that logging a policy shows neither its keys nor its secrets.
   readonly #text: PolicyText;
 
   constructor(text: PolicyText) {
@@ -45,6 +50,27 @@ class LoadedPolicy implements Policy {
     const signing = [hex(runId ?? "", "runId"), hex(key, "key"), ...previous].join();
     run(Operation.checkKeys, { source: undefined, signing }, "");
     return new LoadedPolicy({ source: this.#text.source, signing });
+  }
+
+  withSecrets(values: Iterable<string>): Policy {
+    // The usual message would show what was passed.
+    const wrong = (path: string, message: string) => new CurblineError({ code: "invalid_type", message, path });
+    if (typeof values !== "object" || !values?.[Symbol.iterator]) throw wrong("secrets", "expected a list of texts");
+    const added = [...values];
+    const odd = added.findIndex((value) => typeof value !== "string");
+    if (odd >= 0) throw wrong(`secrets[${odd}]`, `expected text, found a value of type ${typeof added[odd]}`);
+    // `src/bindings/js/policies.rs` reads this first line.
+    const { source: before = "{}" } = this.#text;
+    const end = before.startsWith("\0") ? before.indexOf("\n") + 1 : 0;
+    const earlier: string[] = end > 0 ? JSON.parse(before.slice(1, end)) : [];
+    const source = `\0${line([...added, ...earlier])}\n${before.slice(end)}`;
+    compile(source);
+    return new LoadedPolicy({ ...this.#text, source });
+  }
+
+  /** Node would otherwise follow the getter above when asked to show everything. */
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    return "[Policy]";
   }
 
   /** A copy through JSON would be `{}`, which loads as the default policy and has lost every rule. */

@@ -24,6 +24,8 @@ export interface Outcome extends Controlled {
 export interface Recorded extends Outcome {
   /** For the model: the result's output and error, redacted and clipped. */
   output: string;
+  /** Present when `output` lost its middle, to `output.maxBytes` or to a budget. */
+  clipped?: true;
 }
 
 /** A claim of "done": an object with stop fields, or with a `last_assistant_message` that ends in them. */
@@ -79,7 +81,13 @@ export function recordAt(
   const { verdict, events } = reply;
   const isShadow = verdict.wouldBe !== undefined && typeof given === "string";
   const output = reply.output ?? (isShadow ? given : wellFormed(given as string));
-  return { verdict, state: (reply.state ?? before) as Uint8Array, events, output };
+  return {
+    verdict,
+    state: (reply.state ?? before) as Uint8Array,
+    events,
+    output,
+    ...(reply.clipped && { clipped: true }),
+  };
 }
 
 export function recordTurnAt(policy: Policy, state: State, turn: Turn, nowMs: number | undefined): Outcome {

@@ -2,19 +2,9 @@
 
 import type { AnyGuard, Call, Verdict } from "curbline";
 import { newId } from "../kit/memory.js";
-import {
-  type AdapterOptions,
-  checkAdapterOptions,
-  Referee,
-  type Settlement,
-  type Signal,
-  thrown,
-  withAdvice,
-} from "../kit/referee.js";
+import { type AdapterOptions, checkAdapterOptions, Referee, type Signal, thrown, withAdvice } from "../kit/referee.js";
 import { CurblineRefusal } from "../kit/refusal.js";
 import { wrongType } from "../wasm/error.js";
-import { toJson } from "../wasm/json.js";
-import { redact } from "./queries.js";
 
 type PerCall<Args extends unknown[], T> = T | ((...args: Args) => T | undefined) | undefined;
 
@@ -50,9 +40,6 @@ export type Wrap = <Args extends unknown[], Value>(
   fn: (...args: Args) => Value,
   options?: NoInfer<WrapOptions<Args>>,
 ) => Wrapped<Args, Awaited<Value>>;
-
-/** Near the longest text that JavaScript holds, so that masking cuts nothing. */
-const WHOLE_BYTES = 2 ** 28;
 
 type Ending = { value: unknown } | { error: unknown };
 
@@ -121,7 +108,9 @@ export function wrap<Args extends unknown[], Value>(
   async function wrapped(this: unknown, ...args: Args): Promise<Awaited<Value>> {
     const { ending, settled } = await run(this, args);
     if ("error" in ending) throw ending.error;
-    return keepType(ending.value, settled) as Awaited<Value>;
+    // A clipped structure is only text, so a caller that was promised the structure gets it whole, masked.
+    const isWhole = typeof settled.output === typeof ending.value;
+    return (isWhole ? settled.output : guard.mask(ending.value, { maxBytes: false }).value) as Awaited<Value>;
   }
 
   wrapped.forModel = async (...args: Args): Promise<string> => {
@@ -134,18 +123,6 @@ export function wrap<Args extends unknown[], Value>(
     }
   };
   return wrapped;
-}
-
-/** A clipped structure is only text, so a caller that was promised the structure gets it whole, masked. */
-function keepType(value: unknown, { output }: Settlement): unknown {
-  if (typeof output === typeof value) return output;
-  try {
-    const json = toJson(value, WHOLE_BYTES);
-    const masked = redact(json);
-    return masked === json ? value : JSON.parse(masked);
-  } catch {
-    return value;
-  }
 }
 
 function resolve<Args extends unknown[], T extends object>(option: PerCall<Args, T>, args: Args) {

@@ -3,8 +3,9 @@
 import { parseArgs } from "node:util";
 import { suggestion, UsageError } from "./errors.js";
 
-type Kinds = Record<string, "string" | "boolean">;
-type Values<K extends Kinds> = { [Name in keyof K]?: K[Name] extends "string" ? string : boolean };
+/** An option of the kind `strings` may be repeated. */
+type Kinds = Record<string, "string" | "strings" | "boolean">;
+type Values<K extends Kinds> = { [Name in keyof K]?: { string: string; strings: string[]; boolean: boolean }[K[Name]] };
 
 export interface Usage<K extends Kinds> {
   command: string;
@@ -20,7 +21,12 @@ export function parseOptions<const K extends Kinds>(
   args: string[],
   { command, help, options, operand, many }: Usage<K>,
 ): { values: Values<K>; operands: [string, ...string[]] } | undefined {
-  const types = Object.fromEntries(Object.entries(options).map(([name, type]) => [name, { type }]));
+  const types = Object.fromEntries(
+    Object.entries(options).map(([name, kind]) => [
+      name,
+      kind === "strings" ? { type: "string" as const, multiple: true } : { type: kind },
+    ]),
+  );
   const { values, positionals, tokens } = parseArgs({ args, options: types, strict: false, tokens: true });
   if (values.help || values.h) {
     process.stdout.write(help);
@@ -41,7 +47,7 @@ export function parseOptions<const K extends Kinds>(
       continue;
     }
     if (!value || (!token.inlineValue && value.startsWith("--"))) throw wrong(`\`${rawName}\` needs a value`);
-    if (seen.has(name)) throw wrong(`\`${rawName}\` is given twice`);
+    if (seen.has(name) && options[name] !== "strings") throw wrong(`\`${rawName}\` is given twice`);
     seen.add(name);
   }
   const [first, ...rest] = positionals;

@@ -5,7 +5,6 @@
 import type { AnyGuard, Call, Result, Turn, Verdict } from "curbline";
 import { checkOptions, wrongType } from "../wasm/error.js";
 import { type PlaceOptions, placeOf } from "./place.js";
-import { reshape } from "./reshape.js";
 
 /** What a verdict is about. */
 export type VerdictSubject = { phase: "decide" | "record"; call: Call } | { phase: "stop" | "turn"; call?: undefined };
@@ -60,7 +59,7 @@ export interface Settlement {
   advice: string;
   /** The run must end, and `advice` says why. */
   halt: boolean;
-  /** The model must see exactly what it would see with no guard. */
+  /** The model must see no advice, and no change but `output`: that is masked only under `output.redactInShadow`. */
   shadow: boolean;
   verdict?: Verdict;
   cause?: unknown;
@@ -214,11 +213,11 @@ export class Referee {
   async settle(admission: Admission, result: Result): Promise<Settlement> {
     const { call } = admission;
     try {
-      const { verdict, output: text } = await this.#guard.record(call, result);
+      const { verdict, output: text, clipped } = await this.#guard.record(call, result);
       this.report(verdict, { phase: "record", call });
       const shadow = verdict.wouldBe !== undefined;
       const halt = verdict.effect === "halt";
-      const output = shadow ? result.output : reshape(result.output, text);
+      const output = this.#output(result, text, shadow, clipped);
       const after = !shadow && (verdict.advice || !verdict.allow) ? say(verdict) : "";
       // The later advice on one cause has also seen the result, so it replaces the earlier.
       const before = after && admission.verdict?.code === verdict.code ? "" : admission.message;
@@ -241,6 +240,13 @@ export class Referee {
     } catch (error) {
       complain(error);
     }
+  }
+
+  /** A text stands for itself and for what was thrown beside it. Any other value keeps its shape unless it was clipped. */
+  #output({ output, error }: Result, text: string, shadow: boolean, clipped: boolean | undefined): unknown {
+    if (output === undefined) return output;
+    const isText = typeof output === "string" || error !== undefined || clipped;
+    return isText && !shadow ? text : this.#guard.mask(output, { maxBytes: false }).value;
   }
 
   async #startTask(): Promise<void> {

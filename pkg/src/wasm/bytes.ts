@@ -9,7 +9,7 @@ export function sameBytes(a: Uint8Array | undefined, b: Uint8Array | undefined):
 export function toBase64(bytes: Uint8Array): string {
   let text = "";
   for (let start = 0; start < bytes.length; start += 4096) {
-    text += String.fromCharCode(...bytes.subarray(start, start + 4096));
+    text += Reflect.apply(String.fromCharCode, undefined, bytes.subarray(start, start + 4096));
   }
   return btoa(text);
 }

@@ -22,6 +22,7 @@ export const Operation = {
   loadPolicy: 13,
   checkKeys: 14,
   recordTurn: 20,
+  mask: 30,
 } as const;
 
 /** All that the engine needs to know of a policy. Being plain text, it outlives any instance. */

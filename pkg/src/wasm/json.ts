@@ -3,7 +3,7 @@
 // `JSON.stringify` alone will not do. It throws on cycles and BigInts, turns a Map or an Error
 // into `{}`, so that different calls look alike, and takes for ever on a value that refers to one
 // object many times. It is used only once a value is known to be plain, and small enough.
-import { natural, wellFormed } from "./natural.js";
+import { type BytesAs, natural, wellFormed } from "./natural.js";
 
 /** Past the core's limit of 64, so that a value cut here is still too deep there. */
 const MAX_DEPTH = 70;
@@ -19,7 +19,7 @@ export const TOO_LARGE = "too large";
  * `limit` is the core's limit on this input. What is far past it is left out, and the text that
  * remains is still past it.
  */
-export function toJson(value: unknown, limit: number, onLoss?: OnLoss): string {
+export function toJson(value: unknown, limit: number, onLoss?: OnLoss, bytes: BytesAs = "whole"): string {
   try {
     if (roomAfter(value, limit, MAX_DEPTH) >= 0) {
       const text = JSON.stringify(value);
@@ -29,7 +29,7 @@ export function toJson(value: unknown, limit: number, onLoss?: OnLoss): string {
   } catch {
     // A getter threw. The writer below finds out which.
   }
-  return new Writer(limit, onLoss).write(value);
+  return new Writer(limit, onLoss, bytes).write(value);
 }
 
 /** Both ends of a text that is past `limit`, which are all that the core reads of it. */
@@ -71,6 +71,7 @@ class Writer {
   constructor(
     private readonly limit: number,
     private readonly onLoss: OnLoss | undefined,
+    private readonly bytes: BytesAs,
   ) {}
 
   write(value: unknown): string {
@@ -101,7 +102,7 @@ class Writer {
     let keys: string[] | undefined;
     let form: unknown;
     try {
-      const converted = natural(value, this.limit);
+      const converted = natural(value, this.limit, this.bytes);
       form = converted.form;
       if (converted.lost) this.lose(converted.lost);
       if (typeof form === "object" && form !== null && !Array.isArray(form)) keys = Object.keys(form).sort();

@@ -2,6 +2,8 @@
 //
 // Text inside such a value stays text, so that the rules on arguments still see it.
 
+import { toBase64 } from "./bytes.js";
+
 export interface Natural {
   /** JSON at its top level. Its members may need converting in turn. */
   form: unknown;
@@ -11,8 +13,14 @@ export interface Natural {
 
 type Fields = Record<string, unknown>;
 
-/** `limit` caps the items that are copied out of a typed array. */
-export function natural(value: unknown, limit: number): Natural {
+/**
+ * How bytes that are no text are written: in base64, so that two calls stay two; as one line that
+ * tells them from others; or as one line that costs nothing, even if they are text.
+ */
+export type BytesAs = "whole" | "summary" | "unread";
+
+/** `limit` caps the bytes that are copied out of a typed array. */
+export function natural(value: unknown, limit: number, bytes: BytesAs): Natural {
   if (value === undefined) return { form: null, lost: "undefined" };
   if (typeof value === "function") return { form: "[function]", lost: `a function ${identity(value)}` };
   if (typeof value === "symbol") return { form: String(value), lost: `a symbol ${identity(value)}` };
@@ -24,7 +32,9 @@ export function natural(value: unknown, limit: number): Natural {
   if (tag === "Object" && isPlain(value)) return { form: value };
   if (tag === "Error" || value instanceof Error) return { form: errorFields(value as Error), lost: "an Error" };
   const lost = `an instance of ${String(value.constructor?.name ?? tag).slice(0, 40)}`;
-  if (ArrayBuffer.isView(value) || tag.endsWith("ArrayBuffer")) return { form: numbers(value, limit), lost };
+  if (isBinary(value)) return { form: bytes === "unread" ? "[bytes]" : binary(value, limit, bytes), lost };
+  // Reading it would use it up, so it can only be told from every other.
+  if (isStream(value)) return { form: `[stream ${letters(identity(value) ?? 0)}]`, lost };
   switch (tag) {
     case "Map":
     case "Headers":
@@ -86,12 +96,48 @@ function identity(value: WeakKey): number | undefined {
   return identities.get(value);
 }
 
-function numbers(value: object, limit: number): unknown[] {
-  let items = value as Uint8Array;
-  if (!ArrayBuffer.isView(value)) items = new Uint8Array(value as ArrayBuffer);
-  else if (!("length" in value)) items = new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
-  // Each item takes a digit and a comma at least, so what is kept is past the limit too.
-  return Array.from(items.subarray(0, limit / 2 + 1));
+function isBinary(value: object): boolean {
+  return ArrayBuffer.isView(value) || tagOf(value).endsWith("ArrayBuffer");
+}
+
+function isStream(value: object): boolean {
+  const { pipe, getReader, stream } = value as Fields;
+  return Symbol.asyncIterator in value || [pipe, getReader, stream].some((method) => typeof method === "function");
+}
+
+/** Whether a value is bytes or a stream, which reach a tool's caller as they are. */
+export function isOpaque(value: unknown): boolean {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return false;
+  return isBinary(value) || (!isPlain(value) && isStream(value));
+}
+
+/** A short typed array of numbers, such as a point or an embedding, is read as the list that it is. */
+const LISTED_NUMBERS = 4096;
+
+function binary(value: object, limit: number, as: BytesAs): unknown {
+  const view = ArrayBuffer.isView(value) ? value : new Uint8Array(value as ArrayBuffer);
+  if (!isBytes(view) && "length" in view && Number(view.length) <= LISTED_NUMBERS) return [...(view as Int32Array)];
+  const bytes = new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
+  // Each end is half the limit and more, so what is kept of longer bytes is past the limit too.
+  const keep = limit / 2 + 16;
+  const ends = bytes.length > 2 * keep ? [bytes.subarray(0, keep), bytes.subarray(-keep)] : [bytes];
+  const texts = ends.some((end) => end.includes(0)) ? undefined : ends.map((end) => new TextDecoder().decode(end));
+  // Only at a cut may a character be broken.
+  const margin = ends.length > 1 ? 3 : 0;
+  if (texts?.every((text) => !text.slice(margin, text.length - margin).includes("\ufffd"))) return texts.join("");
+  return as === "whole" ? ends.map(toBase64).join("") : `[${bytes.length} bytes ${letters(checksum(bytes))}]`;
+}
+
+/** FNV-1a, which only has to tell two pictures apart. */
+function checksum(bytes: Uint8Array): number {
+  let hash = 0x811c9dc5;
+  for (let at = 0; at < bytes.length; at++) hash = Math.imul(hash ^ (bytes[at] as number), 0x01000193);
+  return hash >>> 0;
+}
+
+/** A number in letters, since the engine discounts what looks like an id. */
+function letters(number: number): string {
+  return number.toString(16).replace(/./g, (digit) => String.fromCharCode(107 + Number.parseInt(digit, 16)));
 }
 
 /** Fields that HTTP clients hang on an error. They hold sockets and credentials, and say nothing of the failure. */

@@ -93,7 +93,7 @@ export function resultLines(result: unknown): { text: string; output: unknown } 
 }
 
 function anyLine(value: unknown): string {
-  return value === undefined ? "" : toJson(value, OUTPUT_BYTES);
+  return value === undefined ? "" : toJson(value, OUTPUT_BYTES, undefined, "summary");
 }
 
 export function turnLine(turn: unknown, nowMs?: number): string {

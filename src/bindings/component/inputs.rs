@@ -5,8 +5,7 @@ use serde_json::Value;
 
 use super::convert::{Convert, records};
 use super::wit::{calls, commands, events};
-use crate::base::limits::OUTPUT_BYTES;
-use crate::input::canonical::text_excess;
+use crate::input::json::read_content;
 use crate::input::parse;
 use crate::{
     Approve, Args, Call, CircuitScope, CloseCircuit, Command, Error, Event, EventFilter, NewTask,
@@ -98,11 +97,7 @@ fn content(content: Option<calls::Content>, what: &str) -> Result<Value, Error> 
     match content {
         None => Ok(Value::Null),
         Some(calls::Content::Text(text)) => Ok(text.into()),
-        // Size is the tool's doing and no mistake by the host, so the result is still recorded.
-        Some(calls::Content::Json(text)) if text_excess(&text, OUTPUT_BYTES).is_some() => {
-            Ok(text.into())
-        }
-        Some(calls::Content::Json(text)) => parse(&text, what),
+        Some(calls::Content::Json(text)) => read_content(&text, what, |_| {}),
     }
 }
 

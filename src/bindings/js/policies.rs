@@ -7,7 +7,7 @@ use std::cell::RefCell;
 
 use super::fault;
 use crate::base::error::Error;
-use crate::{Policy, Signing};
+use crate::{Policy, Signing, input};
 
 const SLOTS: usize = 64;
 
@@ -27,7 +27,7 @@ thread_local! {
 /// Compiles a policy and returns its slot, whose former holder is gone.
 #[inline(never)]
 pub(super) fn load(source: &str) -> Result<u32, Error> {
-    let policy = Policy::from_json(source)?;
+    let policy = compile(source)?;
     CACHE.with_borrow_mut(|Cache { loaded, clock, .. }| {
         *clock = clock.saturating_add(1);
         let is_full = loaded.len() == SLOTS;
@@ -43,6 +43,18 @@ pub(super) fn load(source: &str) -> Result<u32, Error> {
         };
         Ok(index as u32)
     })
+}
+
+/// Before a policy's own text, a line that starts with NUL lists known secrets.
+fn compile(source: &str) -> Result<Policy, Error> {
+    match source.strip_prefix('\0').and_then(|rest| rest.split_once('\n')) {
+        None => Policy::from_json(source),
+        Some((secrets, source)) => {
+            let secrets: Vec<String> =
+                input::read(input::parse(secrets, "list of secrets")?, "secrets")?;
+            Policy::from_json(source)?.with_secrets(secrets)
+        }
+    }
 }
 
 /// The policy in a slot. `signing` is empty, or the run id, the key and the previous keys, in hex

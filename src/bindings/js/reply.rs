@@ -28,6 +28,9 @@ extern "C" {
 
     #[wasm_bindgen(method, setter)]
     pub(super) fn set_output(this: &Step, output: &str);
+
+    #[wasm_bindgen(method, setter)]
+    pub(super) fn set_clipped(this: &Step, clipped: bool);
 }
 
 /// As [`step`], but only the number of a routine verdict when there is nothing else to say.

@@ -14,7 +14,9 @@ use super::parts::Settings;
 use crate::base::envelope::Signing;
 use crate::base::error::{Error, Problem};
 use crate::base::limits::POLICY_BYTES;
+use crate::facts::Redactor;
 use crate::input::{self, FromPreset, Preset, canonical};
+use crate::text::{Known, SHORTEST_KNOWN};
 
 /// A checked and compiled policy. Cloning it is cheap.
 ///
@@ -26,12 +28,17 @@ use crate::input::{self, FromPreset, Preset, canonical};
 pub struct Policy {
     pub(crate) settings: Arc<Settings>,
     pub(crate) signing: Option<Arc<Signing>>,
+    known: Option<Arc<Known>>,
 }
 
 impl Default for Policy {
     /// The `default` preset.
     fn default() -> Self {
-        Self { settings: Arc::new(Settings::from_preset(Preset::Default)), signing: None }
+        Self {
+            settings: Arc::new(Settings::from_preset(Preset::Default)),
+            signing: None,
+            known: None,
+        }
     }
 }
 
@@ -68,7 +75,7 @@ impl Policy {
         let preset = value.get("preset").and_then(|name| input::read(name.clone(), "").ok());
         let mut settings = Settings::from_preset(preset.unwrap_or_default());
         input::read_over(&mut settings, value, "")?;
-        Ok(Self { settings: Arc::new(settings), signing: None })
+        Ok(Self { settings: Arc::new(settings), signing: None, known: None })
     }
 
     /// The same policy, signing the states that it writes and accepting only signed ones.
@@ -80,7 +87,51 @@ impl Policy {
             let problem = Problem::new("invalid_key", "a signing key is empty");
             return Err(problem.at("key").help("use at least 32 random bytes").into());
         }
-        Ok(Self { settings: Arc::clone(&self.settings), signing: Some(Arc::new(signing)) })
+        Ok(Self { signing: Some(Arc::new(signing)), ..self.clone() })
+    }
+
+    /// The same policy, also masking these values: as they are, URL-encoded, JSON-escaped and in
+    /// base64. They enter no state, event or verdict, and `Debug` does not show them.
+    ///
+    /// ```
+    /// use curbline::{Call, Policy, ToolResult, record};
+    ///
+    /// let policy = Policy::default().with_secrets(["open sesame"])?;
+    /// let result = ToolResult::completed("GET /cave?say=open%20sesame");
+    /// let output = record(&policy, None, &Call::new("logs", serde_json::json!({})), &result)?.output;
+    /// assert_eq!(output, "GET /cave?say=[curbline:redacted]");
+    /// # Ok::<(), curbline::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `invalid_value` for a value of fewer than 4 bytes, which would be masked all over the output.
+    pub fn with_secrets(
+        &self,
+        values: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self, Error> {
+        let mut known = self.known.as_deref().cloned().unwrap_or_default();
+        for (index, value) in values.into_iter().enumerate() {
+            if value.as_ref().trim().len() < SHORTEST_KNOWN {
+                let message = format!(
+                    "a secret needs at least {SHORTEST_KNOWN} bytes to be told from other text"
+                );
+                return Err(Problem::new("invalid_value", message)
+                    .at(format!("secrets[{index}]"))
+                    .into());
+            }
+            known.add(value.as_ref());
+        }
+        Ok(Self { known: Some(Arc::new(known)), ..self.clone() })
+    }
+
+    pub(crate) fn redactor(&self) -> Redactor<'_> {
+        Redactor { settings: Some(&self.settings.output.secrets), known: self.known.as_deref() }
+    }
+
+    /// Whether the model is shown masks in place of secrets.
+    pub(crate) fn masks_output(&self) -> bool {
+        let output = &self.settings.output;
+        output.redact && (self.settings.mode != Mode::Shadow || output.redact_in_shadow)
     }
 }
 

@@ -92,7 +92,7 @@ impl Profile {
             let key = droppable.min_by_key(|tool| (tool.completed, tool.failed))?.key;
             self.tools.take(|tool| tool.key == key);
         }
-        let name = excerpt(&facts.call.tool, NAME_BYTES);
+        let name = facts.redactor.excerpt(&facts.call.tool, NAME_BYTES);
         let index = self.tools.partition_point(|tool| tool.name <= name);
         self.tools.insert(index, Tool { key: facts.tool(), name, ..Tool::default() });
         Some(index)
@@ -142,7 +142,7 @@ impl Profile {
         let key = diagnosis.key(facts.tool()) as u32;
         let mut error = self.errors.take(|error| error.key == key).unwrap_or_else(|| Excerpt {
             key,
-            tool: excerpt(&facts.call.tool, NAME_BYTES),
+            tool: facts.redactor.excerpt(&facts.call.tool, NAME_BYTES),
             category: diagnosis.category,
             reason: excerpt(&diagnosis.reason, NAME_BYTES),
             text: text.to_owned(),

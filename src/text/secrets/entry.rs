@@ -30,14 +30,20 @@ pub(super) struct Entry<'a> {
     pub(super) joint: Joint,
 }
 
-/// Masks the value of the name that `from` starts with, if it is a secret.
-pub(super) fn after_name<'a>(masks: &mut Masks<'a>, before: &'a [u8], from: &'a [u8]) {
+/// Masks the value of the name that `from` starts with, if it is a secret. `kind` is the name's,
+/// when that is not for its spelling to say.
+pub(super) fn after_name<'a>(
+    masks: &mut Masks<'a>,
+    before: &'a [u8],
+    from: &'a [u8],
+    kind: Option<Name>,
+) {
     let (spelling, rest) = from.span(is_name);
     let (before, rest) = match after_value_key(before, rest) {
         Some(rest) => (masks.text.head(masks.text.offset_of(rest)).span_back(is_letter).0, rest),
         None => (before, rest),
     };
-    let (quote, rest) = after_colours(rest).span(is_quoting);
+    let (quote, rest) = rest.span(is_quoting);
     let (gap, rest) = rest.after(b"]").filter(|_| !quote.is_empty()).unwrap_or(rest).span(is_blank);
     let (is_flag, spaced) = (spelling.starts_with(b"-"), !gap.is_empty());
     let (joint, value) = match rest {
@@ -47,7 +53,9 @@ pub(super) fn after_name<'a>(masks: &mut Masks<'a>, before: &'a [u8], from: &'a 
         [b'=', value @ ..] if value.after(b" \t").is_none() => (Joint::Tight, value),
         // After a slash it is a file's name, as in `/etc/passwd: No such file`.
         [b':', value @ ..] if !before.ends_with(b"/") => (Joint::Colon, value),
-        [b'>', value @ ..] if before.ends_with(b"<") => return element(masks, spelling, value),
+        [b'>', value @ ..] if before.ends_with(b"<") => {
+            return element(masks, spelling, kind, value);
+        }
         // An argument vector: `"--password", "value"`.
         [b',', value @ ..] if is_flag && !quote.is_empty() => (Joint::Flag, value),
         _ if !spaced || !quote.is_empty() => return,
@@ -56,24 +64,13 @@ pub(super) fn after_name<'a>(masks: &mut Masks<'a>, before: &'a [u8], from: &'a 
         _ => return programs::password(masks, spelling, rest),
     };
     let spelling = spelling.span(|byte| byte == b'-').1;
-    let name = match names::classify(spelling) {
+    let name = match kind.or_else(|| names::classify(spelling)) {
         Some(Name::Doubtful) if before.tail(4).eq_ignore_ascii_case(b"api ") => Name::Credential,
         Some(Name::Signature) if before.before(b"?&;").is_none() => return,
         Some(name) => name,
         None => return,
     };
-    Entry { name, spelling, before, quote, joint }
-        .mask(masks, after_colours(after_colours(value).span(is_blank).1));
-}
-
-/// Skips a terminal's colour codes, also as JSON writes them.
-fn after_colours(mut from: &[u8]) -> &[u8] {
-    while let Some(code) = from.strip_prefix(b"\x1b[").or_else(|| from.strip_prefix(b"\\u001b["))
-        && let Some(rest) = code.span(|byte| byte.is_ascii_digit() || byte == b';').1.after(b"mK")
-    {
-        from = rest;
-    }
-    from
+    Entry { name, spelling, before, quote, joint }.mask(masks, value.span(is_blank).1);
 }
 
 /// Whether `before` ends with `machine HOST login NAME`.
@@ -88,6 +85,8 @@ fn in_netrc(before: &[u8]) -> bool {
 /// What follows `value` in `{"name": "DB_PASSWORD", "value": …}`, or the same in YAML or XML.
 /// `before` and `rest` lie on the two sides of the name.
 fn after_value_key<'a>(before: &[u8], mut rest: &'a [u8]) -> Option<&'a [u8]> {
+    // Nearly every name ends here: no key `value` can follow it.
+    rest.after(b"\"'\\, \r\n")?;
     let label = before.tail(32).span_back(|byte| is_quoting(byte) || is_blank(byte)).0;
     let label = label.before(b":=")?.span_back(|byte| is_quoting(byte) || is_blank(byte)).0;
     if !listed!(label.span_back(is_letter).1, "name key parameterkey") {
@@ -235,10 +234,14 @@ fn bearer(masks: &mut Masks<'_>, spelling: &[u8], from: &[u8]) {
 }
 
 /// `<password>value</password>`
-fn element(masks: &mut Masks<'_>, spelling: &[u8], from: &[u8]) {
+fn element(masks: &mut Masks<'_>, spelling: &[u8], kind: Option<Name>, from: &[u8]) {
     let (content, rest) = from.span(|byte| !among(byte, b"<\n\""));
-    let secret = |name| literal::is_secret_under(name, content);
-    if rest.starts_with(b"</") && names::classify(spelling).is_some_and(secret) {
+    let is_secret = |name| {
+        Entry { name, spelling, before: &[], quote: &[], joint: Joint::Colon }
+            .is_secret_string(content)
+    };
+    if rest.starts_with(b"</") && kind.or_else(|| names::classify(spelling)).is_some_and(is_secret)
+    {
         masks.add(from, content.len());
     }
 }

@@ -19,8 +19,9 @@ impl Entry<'_> {
     pub(super) fn is_secret_string(&self, content: &[u8]) -> bool {
         let next_flag = self.joint == Joint::Flag && content.starts_with(b"-");
         !next_flag
+            && !self.is_label(content)
             && (!self.is_lexers() || looks_made_up(content.head(JUDGED)))
-            && (is_secret_under(self.name, content) || self.is_plain_key() && is_shouted(content))
+            && (self.is_secret(content) || self.is_plain_key() && is_shouted(content))
     }
 
     /// Whether a value with no quotes, which `rest` follows, is a secret.
@@ -29,15 +30,19 @@ impl Entry<'_> {
         if example
             || is_placeholder(value)
             || is_location(value)
-            || is_version(self.name, value)
+            || self.is_version(value)
             || is_expression(value, rest, self.in_environment())
+            || self.is_operand(value, rest)
         {
             return false;
+        }
+        if self.name == Name::Declared && value.has(u8::is_ascii_digit) {
+            return true;
         }
         if self.name == Name::Doubtful {
             let tight = self.joint == Joint::Tight && value.len() >= 6 && switches(value) > 0;
             let argument = rest.starts_with(b")") || self.joint == Joint::Spaced;
-            return is_secret_under(self.name, value)
+            return self.is_secret(value)
                 || self.is_plain_key() && !argument && (is_shouted(value) || tight);
         }
         if value.iter().all(|&byte| is_digit(byte) || among(byte, b".-")) {
@@ -55,6 +60,74 @@ impl Entry<'_> {
         } else {
             (value.len() >= 4 || self.in_environment()) && !self.is_lexers()
         }
+    }
+
+    /// Whether the name stands in a statement, where only a string can be a literal.
+    fn is_operand(&self, value: &[u8], rest: &[u8]) -> bool {
+        let (outside, word) = self.before.tail(16).span_back(is_blank).0.span_back(is_letter);
+        let is_declared = self.joint != Joint::Colon
+            && !outside.tail(1).has(|&byte| is_name(byte))
+            && listed!(word, "const let var val mut final auto static readonly");
+        let ends_statement = self.joint == Joint::Spaced && rest.after(b";,").is_some();
+        // `a.addToken=fn,b()`, or `{password:e,` and `,token=t;` in minified code.
+        let is_followed = rest.after(b",;)}").is_some_and(|next| next.after(b" ").is_none());
+        let is_member = self.before.ends_with(b".") && self.joint == Joint::Tight;
+        let is_minified = is_followed && (is_member || value.len() <= 2) && !self.in_environment();
+        let is_opaque = !value.has(|byte| among(*byte, b".([")) && looks_made_up(value);
+        (is_declared || ends_statement || is_minified) && !is_opaque
+    }
+
+    /// Whether text with this content is a secret under this kind of name.
+    fn is_secret(&self, content: &[u8]) -> bool {
+        if is_placeholder(content) || is_location(content) || self.is_version(content) {
+            return false;
+        }
+        let judged = content.head(JUDGED);
+        match self.name {
+            Name::Password
+            | Name::Credential
+            | Name::Authorization
+            | Name::Signature
+            | Name::Declared => true,
+            Name::Token => content.len() >= 3,
+            Name::Cookie => judged.contains(&b'='),
+            Name::Doubtful => {
+                let uuid = judged.after_shape(b"ffffffff-ffff-").is_some();
+                let opaque = judged.iter().all(|&byte| is_name(byte) || among(byte, b"+=%"));
+                content.len() >= 20
+                    && !uuid
+                    && looks_made_up(judged)
+                    && (opaque || self.is_no_path(content))
+            }
+        }
+    }
+
+    /// Whether a value with `/`, `.` or the like is random all the same, and no object's path.
+    fn is_no_path(&self, content: &[u8]) -> bool {
+        let (stem, extension) =
+            content.span_back(|byte| byte.is_ascii_lowercase() || is_digit(byte));
+        let judged = content.head(JUDGED);
+        let count = |test: fn(&u8) -> bool| judged.iter().filter(|byte| test(byte)).count();
+        (self.spelling.len() > "key".len() || content.ends_with(b"="))
+            && judged.iter().all(|&byte| is_name(byte) || among(byte, b"+=%/.~!@#$^&*"))
+            && !(stem.ends_with(b".") && extension.len() <= 7)
+            && judged.has(u8::is_ascii_digit)
+            && count(u8::is_ascii_uppercase).min(count(u8::is_ascii_lowercase)) > judged.len() / 8
+    }
+
+    /// What a manifest asks of a package such as `csrf-token`. Under the name `password` itself,
+    /// `1.2.3` may be one, so there it needs a range's sign.
+    fn is_version(&self, value: &[u8]) -> bool {
+        let (sign, number) = value.head(JUDGED).span(|byte| among(byte, b"^~<>= "));
+        let (major, rest) = number.span(is_digit);
+        let (minor, rest) = rest.span(|byte| is_digit(byte) || among(byte, b".x*"));
+        let is_package = self.spelling.contains(&b'-') || self.before.ends_with(b"/");
+        (self.name != Name::Password || !sign.is_empty() || is_package)
+            && self.name != Name::Declared
+            && matches!(major.len(), 1..=3)
+            && matches!(minor, [b'.', _, ..])
+            && minor.len() <= 8
+            && (rest.is_empty() || rest.after(b" ,-").is_some())
     }
 
     /// A `key` with no quotes around it. `{"key": "PROJ1"}` is a record's.
@@ -110,26 +183,9 @@ impl Entry<'_> {
                     && (ends_line || has_digit && !in_call)
                     && !dotted
                     && !is_type
+                    && !self.is_label(word)
                     && !is_filler(word)
             }
-        }
-    }
-}
-
-/// Whether a string with this content is a secret under this kind of name.
-pub(super) fn is_secret_under(name: Name, content: &[u8]) -> bool {
-    if is_placeholder(content) || is_location(content) || is_version(name, content) {
-        return false;
-    }
-    let judged = content.head(JUDGED);
-    match name {
-        Name::Password | Name::Credential | Name::Authorization | Name::Signature => true,
-        Name::Token => content.len() >= 3,
-        Name::Cookie => judged.contains(&b'='),
-        Name::Doubtful => {
-            let uuid = judged.after_shape(b"ffffffff-ffff-").is_some();
-            let opaque = judged.iter().all(|&byte| is_name(byte) || among(byte, b"+=%"));
-            content.len() >= 20 && opaque && !uuid && looks_made_up(judged)
         }
     }
 }
@@ -184,18 +240,6 @@ fn is_location(value: &[u8]) -> bool {
         || matches!(folder, Some(([_, _, ..], [] | [b'/', ..])))
 }
 
-/// What a manifest asks of a package such as `csrf-token`. A password needs a range's sign too.
-fn is_version(name: Name, value: &[u8]) -> bool {
-    let (sign, number) = value.head(JUDGED).span(|byte| among(byte, b"^~<>= "));
-    let (major, rest) = number.span(is_digit);
-    let (minor, rest) = rest.span(|byte| is_digit(byte) || among(byte, b".x*"));
-    (name != Name::Password || !sign.is_empty())
-        && matches!(major.len(), 1..=3)
-        && matches!(minor, [b'.', _, ..])
-        && minor.len() <= 8
-        && (rest.is_empty() || rest.after(b" ,-").is_some())
-}
-
 /// A call, an index, a literal of the language or a type.
 fn is_expression(value: &[u8], rest: &[u8], in_environment: bool) -> bool {
     let operand = value.after(b"*&").filter(|_| !in_environment).unwrap_or(value);
@@ -205,6 +249,7 @@ fn is_expression(value: &[u8], rest: &[u8], in_environment: bool) -> bool {
     });
     // `b64decode` has digits, but also a word.
     let named = switches(path) < 2
+        || matches!(path.span_back(is_letter), ([.., b'.'], [_, _, _, ..]))
         || switches(path) < 5
             && path.split(|byte| !byte.is_ascii_lowercase()).any(|run| run.len() >= 5);
     // Only a cast or a Go type has a word right after a bracket.
@@ -220,7 +265,15 @@ fn is_expression(value: &[u8], rest: &[u8], in_environment: bool) -> bool {
             || beyond.has(|&byte| among(byte, b")]>}"))
             || rest.after(b"\"',\\ ").is_some()
             || beyond.contains(&b'[') && rest.starts_with(b"; "));
+    // `/^[a-z]+$/i`, and `1*tchar` in the grammar of an RFC.
+    let is_pattern = value.starts_with(b"/") && value.has(|&byte| among(byte, b"^[("))
+        || value == b"/" && rest.starts_with(b"\\")
+        || value.span(is_digit).1.after(b"*").is_some_and(|rule| {
+            rule.span(is_digit).1.iter().all(|&byte| is_letter(byte) || among(byte, b"-("))
+        });
+    let is_private = path.ends_with(b".") && beyond.starts_with(b"#");
     unary
+        || (is_pattern || is_private) && !in_environment
         || opens
         || value.starts_with(b"--")
         || [b"->", b"::", b"?."].iter().any(|operator| beyond.starts_with(*operator))

@@ -1,31 +1,41 @@
 //! The redactor: masks secrets and leaves source code alone.
 //!
 //! Masking whatever follows `token =` garbles the code that an agent reads, and the agent then
-//! writes the garble back. So a secret must be known by its own shape (`tokens`, `pem`, `url`), or
-//! have both a telling name (`names`) and a value that is a literal (`entry`, `literal`).
+//! writes the garble back. So a secret must be known by its own shape (`formats`, `pem`, `url`), by
+//! its value (`known`), or have both a telling name (`names`) and a value that is a literal
+//! (`entry`, `literal`, `label`).
 
 mod entry;
+mod escapes;
 mod extent;
+mod formats;
+mod known;
+mod label;
 mod literal;
 mod names;
 mod pem;
 mod programs;
 mod sieve;
+mod spans;
 #[cfg(test)]
 pub(super) mod tests;
-mod tokens;
 mod url;
 
 use std::borrow::Cow;
-use std::ops::Range;
 
-use serde_json::Value;
-
-use super::scan::{Scan, is_name};
-use crate::base::limits::DEPTH;
+use self::escapes::Shown;
+pub(crate) use self::known::{Known, SHORTEST_KNOWN};
+use self::names::Name;
+use self::spans::Masks;
+pub(crate) use self::spans::{Span, Spans, merge};
+use super::lexicon::code;
+use super::scan::{Scan, is_name, last_word};
 
 /// What stands in a secret's place.
 pub(crate) const MASK: &str = "[curbline:redacted]";
+
+/// Says where the secrets are in a text that has no escape sequences.
+pub(crate) type Finder<'a> = &'a dyn Fn(&str) -> Spans;
 
 /// Masks the secrets in `text`. Borrowed means that nothing was masked.
 ///
@@ -35,79 +45,55 @@ pub(crate) const MASK: &str = "[curbline:redacted]";
 /// assert_eq!(curbline::redact("let token = next();"), "let token = next();");
 /// ```
 pub fn redact(text: &str) -> Cow<'_, str> {
+    redact_with(text, &built_in)
+}
+
+/// Masks what `find` finds.
+pub(crate) fn redact_with<'a>(text: &'a str, find: Finder<'_>) -> Cow<'a, str> {
+    /// A mask can lay bare a secret that was joined to the one that it replaced.
+    const ROUNDS: usize = 4;
+    /// How far from a mask that happens. Only so much is read to see if another round is needed.
+    const NEAR: usize = 256;
     let mut text = Cow::Borrowed(text);
-    // A mask can lay bare a secret that was joined to the one that it replaced.
-    for _ in 0..4 {
-        match mask_once(&text) {
-            Some(masked) => text = Cow::Owned(masked),
-            None => break,
+    for _ in 0..ROUNDS {
+        let spans = locate(&text, find);
+        if spans.is_empty() {
+            break;
+        }
+        let (masked, places) = spans::apply(&text, &spans);
+        let near = |at: &usize| {
+            let end = masked.ceil_char_boundary(at.saturating_add(NEAR));
+            masked.get(masked.floor_char_boundary(at.saturating_sub(NEAR))..end).unwrap_or("")
+        };
+        let are_few = places.len().saturating_mul(2 * NEAR) < masked.len();
+        let is_done = are_few && places.iter().all(|at| locate(near(at), find).is_empty());
+        text = Cow::Owned(masked);
+        if is_done {
+            break;
         }
     }
     text
 }
 
-/// Masks the secrets in a JSON value (values under secret keys, and inside strings and keys).
-pub(crate) fn redact_value(value: &Value) -> Value {
-    redact_under(None, value, DEPTH)
-}
-
-fn redact_under(name: Option<names::Name>, value: &Value, levels: usize) -> Value {
-    match (value, levels.checked_sub(1)) {
-        (Value::String(text), _) => {
-            let redacted = redact(text);
-            let secret =
-                name.is_some_and(|name| literal::is_secret_under(name, redacted.as_bytes()));
-            Value::from(if secret { MASK } else { &redacted })
-        }
-        (Value::Number(_), _) if name == Some(names::Name::Password) => MASK.into(),
-        (Value::Null | Value::Bool(_) | Value::Number(_), _) => value.clone(),
-        (Value::Array(_) | Value::Object(_), None) => "...".into(),
-        (Value::Array(items), Some(levels)) => {
-            Value::Array(items.iter().map(|item| redact_under(name, item, levels)).collect())
-        }
-        (Value::Object(object), Some(levels)) => {
-            let mut masked = serde_json::Map::new();
-            for (key, item) in crate::input::canonical::entries(object) {
-                let label = object.get("name").and_then(Value::as_str).filter(|_| key == "value");
-                let name = names::classify(label.unwrap_or(key).as_bytes());
-                let item = redact_under(name, item, levels);
-                masked.insert(redact(key).into_owned(), item);
-            }
-            Value::Object(masked)
+/// What `find` finds in `text` as a terminal would show it, less what is masked already.
+pub(crate) fn locate(text: &str, find: Finder<'_>) -> Spans {
+    let Some(shown) = Shown::of(text) else { return spans::beyond_masks(text, find(text)) };
+    let mut found = find(&shown.text);
+    found.iter_mut().for_each(|span| span.range = shown.in_original(&span.range));
+    let mut asides = Spans::new();
+    for aside in shown.asides {
+        let moved = |at: usize| at.saturating_add(aside.start);
+        for span in find(text.get(aside.clone()).unwrap_or("")) {
+            asides.push(Span::from(moved(span.range.start)..moved(span.range.end)));
         }
     }
+    spans::beyond_masks(text, merge(found, asides))
 }
 
-/// The secrets found so far in one text, in order.
-struct Masks<'a> {
-    text: &'a [u8],
-    /// Each with the quote to put around its mask, where a bare one would break JSON.
-    found: Vec<(Range<usize>, &'a [u8])>,
-}
-
-impl<'a> Masks<'a> {
-    /// Where the last secret ends.
-    fn end(&self) -> usize {
-        self.found.last().map_or(0, |(range, _)| range.end)
-    }
-
-    /// Masks the first `length` bytes of `from`, which is an end of the text.
-    fn add(&mut self, from: &[u8], length: usize) {
-        self.add_quoted(from, length, &[]);
-    }
-
-    fn add_quoted(&mut self, from: &[u8], length: usize, quote: &'a [u8]) {
-        let start = self.text.offset_of(from);
-        let range = start.max(self.end())..start.saturating_add(length);
-        if !range.is_empty() && self.text.get(range.clone()) != Some(MASK.as_bytes()) {
-            self.found.push((range, quote));
-        }
-    }
-}
-
-fn mask_once(text: &str) -> Option<String> {
+/// The secrets that need no setting to be known.
+pub(crate) fn built_in(text: &str) -> Spans {
     let bytes = text.as_bytes();
-    let mut masks = Masks { text: bytes, found: Vec::new() };
+    let (mut masks, mut keys) = (Masks::of(bytes), Masks::of(bytes));
     let mut done = 0;
     while let Some(hit) = sieve::next(bytes, done) {
         let (before, here) = bytes.cut(hit);
@@ -115,53 +101,62 @@ fn mask_once(text: &str) -> Option<String> {
             url::password(&mut masks, before, authority);
             bytes.offset_of(authority)
         } else {
-            let start = name_start(before, done);
-            let (before, from) = bytes.cut(start);
+            let (before, from) = bytes.cut(name_start(before, done));
             let (name, rest) = from.span(is_name);
-            examine(&mut masks, before, from);
+            formats::short_keys(&mut masks, from);
+            if !pem::private_key(&mut masks, before, from) {
+                entry::after_name(&mut masks, before, from, None);
+            }
             bytes.offset_of(rest).max(hit.saturating_add(usize::from(name.is_empty())))
         }
         .max(masks.end());
     }
-    if masks.found.is_empty() {
-        return None;
-    }
-    let mut out = String::with_capacity(text.len());
-    let mut copied = 0;
-    for (range, quote) in masks.found {
-        let quote = str::from_utf8(quote).unwrap_or("");
-        for piece in [text.get(copied..range.start).unwrap_or(""), quote, MASK, quote] {
-            out.push_str(piece);
+    formats::long_keys(&mut keys);
+    merge(masks.found, keys.found)
+}
+
+/// Whether a policy declares the name with this [`code`] secret.
+type Declared<'a> = &'a dyn Fn(u64) -> bool;
+
+/// The values of the names that end in a declared one.
+pub(crate) fn under_names(text: &str, declared: Declared<'_>) -> Spans {
+    let bytes = text.as_bytes();
+    let (mut masks, mut done) = (Masks::of(bytes), 0);
+    while let from @ [_, ..] = bytes.cut(done).1.span(|byte| !is_name(byte)).1 {
+        let (name, rest) = from.span(is_name);
+        let (before, from) = bytes.cut(name_start(bytes.head(bytes.offset_of(rest)), done));
+        if is_declared(from.head(from.offset_of(rest).min(name.len())), declared) {
+            entry::after_name(&mut masks, before, from, Some(Name::Declared));
         }
-        copied = range.end;
+        done = bytes.offset_of(rest).max(masks.end());
     }
-    out.push_str(text.get(copied..).unwrap_or(""));
-    Some(out)
+    masks.found
+}
+
+fn is_declared(name: &[u8], declared: Declared<'_>) -> bool {
+    let name = name.tail(names::LONGEST);
+    let mut stem = name;
+    while !stem.is_empty() {
+        let shorter = last_word(stem.span_back(|byte| byte.is_ascii_digit()).0).0;
+        stem = shorter.head(stem.len().saturating_sub(1));
+        if declared(code(name.cut(stem.len()).1)) {
+            return true;
+        }
+    }
+    false
 }
 
 /// Where the name that `before` ends with starts, but not before `floor`.
 fn name_start(before: &[u8], floor: usize) -> usize {
     let name = before.cut(floor).1.span_back(is_name).1;
     let outside = before.head(before.offset_of(name));
-    // The ends of `\n` in JSON text, of `%3D` in a URL and of a colour code are no part of it.
+    // The ends of `\n` in JSON text and of `%3D` in a URL are no part of it.
     let glued = if outside.ends_with(b"\\") && name.after(b"nrt").is_some() {
         1
     } else if outside.ends_with(b"%") && name.after_shape(b"9f").is_some() {
         2
-    } else if outside.before(b"[;").is_some()
-        && let ([_, ..], [b'm', rest @ ..]) = name.span(|byte| byte.is_ascii_digit())
-    {
-        name.offset_of(rest)
     } else {
         0
     };
     outside.len().saturating_add(glued)
-}
-
-/// Looks at the name that `from` starts with, in which the sieve saw something.
-fn examine<'a>(masks: &mut Masks<'a>, before: &'a [u8], from: &'a [u8]) {
-    tokens::known(masks, from);
-    if !pem::private_key(masks, before, from) {
-        entry::after_name(masks, before, from);
-    }
 }

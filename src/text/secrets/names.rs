@@ -21,10 +21,15 @@ pub(super) enum Name {
     Cookie,
     /// A secret only in a signed URL.
     Signature,
+    /// One that the policy lists.
+    Declared,
 }
 
+/// Only so many of a name's last bytes are read.
+pub(super) const LONGEST: usize = 64;
+
 pub(super) fn classify(name: &[u8]) -> Option<Name> {
-    let name = name.tail(64).span_back(is_digit).0;
+    let name = name.tail(LONGEST).span_back(is_digit).0;
     let (stem, last) = last_word(name);
     let (word, owner) = (Word::of(last), Word::of(last_word(stem).1));
     let ends_with = |suffix: &str| last.tail(suffix.len()).eq_ignore_ascii_case(suffix.as_bytes());

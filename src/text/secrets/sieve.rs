@@ -3,48 +3,63 @@
 //! This is the shift-or search, run on sixteen groups of four-byte clues at once. A group also
 //! matches any mixture of its clues; that costs a closer look and nothing else.
 
+use super::formats;
 use crate::text::scan::Scan;
 
-/// Letter case is ignored, and `?` is any byte. Every name and prefix that the rules know must
-/// hold a clue, which the tests check by masking each of them.
-const CLUES: [&str; 16] = [
-    "://? sg.?",
+const GROUPS: usize = 16;
+
+/// Letter case is ignored, and `?` is any byte. Every name that the rules know must hold a clue,
+/// which the tests check by masking each of them. The other groups are for short keys.
+const NAMES: [&str; 9] = [
+    "://?",
     "key?",
     "oken",
-    "cret",
+    "cret auth",
     "pass riad",
     "pw??",
-    "auth",
-    "arer",
-    "ooki ysql",
+    "arer ysql",
+    "ooki curl",
     "eden sig= gnat",
-    "eyj? xox?",
-    "ghp_ gho_ ghu_ ghs_ ghr_ gsk_",
-    "sk-? sk_? rk_? hf_?",
-    "akia asia aiza xai- xapp",
-    "_pat lpat hpat npm_ _v1_ hsec",
-    "ya29 pypi ocsp curl ooks",
 ];
 
 /// A clear bit says that a byte may stand at that place in that group: 16 bits for each place.
 #[expect(clippy::indexing_slicing, reason = "evaluated by the compiler")]
 static TABLE: [u64; 256] = {
+    const fn admit(table: &mut [u64; 256], group: usize, place: usize, wanted: u8) {
+        let (mut byte, last) =
+            if wanted == b'?' { (0, 255) } else { (wanted as usize, wanted as usize) };
+        while byte <= last {
+            table[byte] &= !(1 << (place * GROUPS + group));
+            byte += 1;
+        }
+    }
     let mut table = [u64::MAX; 256];
     let mut group = 0;
-    while group < CLUES.len() {
-        let clues = CLUES[group].as_bytes();
-        let mut at = 0;
+    while group < NAMES.len() {
+        let (clues, mut at) = (NAMES[group].as_bytes(), 0);
         while at < clues.len() {
-            let mut byte = 0;
-            while at % 5 < 4 && byte < 256 {
-                if clues[at] == b'?' || clues[at] == (byte as u8).to_ascii_lowercase() {
-                    table[byte] &= !(1 << (at % 5 * 16 + group));
-                }
-                byte += 1;
+            if clues[at] != b' ' {
+                admit(&mut table, group, at % 5, clues[at]);
+                admit(&mut table, group, at % 5, clues[at].to_ascii_uppercase());
             }
             at += 1;
         }
         group += 1;
+    }
+    // Prefixes with one first letter share a group, since their mixtures are no words.
+    let (mut groups, mut nth) = ([0; 32], 0);
+    while let Some(clue) = formats::clue(nth) {
+        let own = &mut groups[clue[0] as usize % 32];
+        if *own == 0 {
+            *own = if group < GROUPS { group } else { GROUPS - 1 };
+            group += 1;
+        }
+        let mut place = 0;
+        while place < clue.len() {
+            admit(&mut table, *own, place, clue[place]);
+            place += 1;
+        }
+        nth += 1;
     }
     table
 };
@@ -59,10 +74,14 @@ pub(super) fn next(text: &[u8], from: usize) -> Option<usize> {
     // One branch serves eight bytes; the block with a match is then read again.
     while let Some((block, next)) = rest.split_first_chunk::<8>() {
         let (mut after, mut all) = (state, u64::MAX);
-        for &byte in block {
-            after = step(after, byte);
-            all &= after;
+        // Written out, since a build for size leaves a loop rolled up.
+        macro_rules! steps {
+            ($($place:literal)*) => {$(
+                after = step(after, block[$place]);
+                all &= after;
+            )*};
         }
+        steps!(0 1 2 3 4 5 6 7);
         if all < MATCHED {
             break;
         }

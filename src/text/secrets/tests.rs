@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use super::{MASK, redact, redact_value};
+use super::{MASK, redact};
 
 /// Each line holds a secret between `«` and `»`, which must be just what is masked.
 const SECRETS: &str = r#"
@@ -79,6 +79,20 @@ const SECRETS: &str = r#"
     «npm_FAKEFAKEFAKEFAKEFAKE» «hf_FAKEFAKEFAKEFAKEFAKE» «gsk_FAKEFAKEFAKEFAKEFAKE»
     «xai-FAKEFAKEFAKEFAKEFAKE» «SG.FAKEFAKEFAKE.FAKEFAKEFAKE» «pypi-AgEFAKEFAKEFAKE»
     «dckr_pat_FAKEFAKEFAKE» «dop_v1_FAKEFAKEFAKE» «GOCSPX-FAKEFAKEFAKE»
+    ACME_KEY=«Zq81/FAKEfake.FAKEfake9931xQ»
+    {"password": "«Passw0rt»"}
+    {"password": "«Password123»"}
+    {"password": "«MyPassword»"}
+    {"password": "«correct horse battery staple»"}
+    {"password": "«Open sesame»"}
+    {"password": "«password»"}
+    {"token": "«fakeword»"}
+    DB_PASSWORD="«Passwort»"
+    secret: '«keyboard cat»'
+    spring.datasource.password=«hunter»
+    # password = «hunter2»
+    https://hooks.slack.com/workflows/«TFAKE/AFAKE/1/FAKEFAKEFAKEFAKE»
+    https://acme.webhook.office.com/webhookb2/«FAKE-FAKE@FAKE/IncomingWebhook/FAKE/FAKE»
     backup-«ghp_FAKEFAKEFAKE».txt
     a⏎«-----BEGIN RSA PRIVATE KEY-----⏎FAKE⏎-----END RSA PRIVATE KEY-----»⏎b
     «-----BEGIN PGP PRIVATE KEY BLOCK-----⏎⏎FAKE⏎-----END PGP PRIVATE KEY BLOCK-----»
@@ -151,6 +165,27 @@ const CODE: &str = r#"
     login --password --verbose
     postgres://ann:${PASSWORD}@db/app
     http://localhost:8080/a@b
+    const token = this.#token;
+    this.token = other.#token
+    const secret = Uint8Array.from(bytes);
+    secret = Uint8Array.from(bytes)
+    let password = user1;
+    const TOKEN = /^[a-z0-9]+$/;
+    token: /[a-z]+/i,
+    a.addToken=fn,b()
+    return{password:e,token:t2}
+    BadToken = "bad_token",
+    ACCESS_TOKEN: 'access-token',
+    {"hash-password": "2.0.1"}
+    // token = 1*tchar
+    {"token": "USDC", "amount": 5}
+    {token: "keyword.operator", regex: "[+-]"}
+    {"password": "Passwort", "confirmPassword": "Passwort bestätigen"}
+    {"password": "Mot de passe", "newPassword": "Nueva contraseña", "oldPassword": "Старый пароль"}
+    {"password": "パスワード", "forgotPassword": "Forgot it?", "invalidToken": "The link has expired."}
+    password: Wachtwoord
+    {"Key": "uploads/2024/a1B2c3D4e5F6g7H8.png", "s3_key": "u/a1B2c3D4e5F6g7H8i9J0.jpeg"}
+    sk-ecdsa-sha2-nistp256-cert-v01@openssh.com xoxb-your-token-here s.getElementsByClassNameNS
     ssh://git@github.com/a/b
     sk-toggleable__label npm_config_registry_mirror_url hf_hub_download task-FAKEFAKEFAKE
     if line == "-----BEGIN PRIVATE KEY-----": start()
@@ -213,21 +248,33 @@ fn a_masked_number_is_still_json() {
 }
 
 #[test]
-fn a_colour_code_does_not_hide_a_token() {
-    let coloured = |value: &str| format!("\x1b[32mpassword\x1b[m\x1b[K=\x1b[1m{value}\x1b[0m");
-    assert_eq!(redact(&coloured("FAKE")), coloured(MASK));
-    assert_eq!(redact("\x1b[1;32mghp_FAKEFAKEFAKE\x1b[0m"), format!("\x1b[1;32m{MASK}\x1b[0m"));
+fn no_escape_sequence_hides_a_secret_wherever_it_falls() {
+    const SEQUENCES: [&str; 8] = [
+        "\x1b[0m",
+        "\x1b[38;5;196m",
+        "\x1b[m\x1b[K",
+        "\x1b(B\x1b[m\x0f",
+        "\x1b[?25l",
+        "\x1b]8;;https://a.invalid\x1b\\",
+        "\x1b]0;a title\x07",
+        "\\u001b[1;34m",
+    ];
+    for (text, masked) in secrets().filter(|(text, _)| !text.contains('\\')) {
+        for (at, sequence) in (0..text.len()).zip(SEQUENCES.iter().cycle()) {
+            let Some((head, tail)) = text.split_at_checked(at) else { continue };
+            let coloured = [head, sequence, tail].concat();
+            assert_eq!(redact(&coloured).replace(sequence, ""), masked, "{coloured:?}");
+        }
+    }
 }
 
 #[test]
-fn values_are_masked_under_keys_in_strings_and_in_keys() {
-    let value = json!({
-        "db": {"password": 1234, "apiKeys": 2}, "token": ["FAKE"], "line": "token=FAKE",
-        "ghp_FAKEFAKEFAKE": true, "secret": "${SECRET}",
-    });
-    let expected = json!({
-        "db": {"password": MASK, "apiKeys": 2}, "token": [MASK], "line": format!("token={MASK}"),
-        MASK: true, "secret": "${SECRET}",
-    });
-    assert_eq!(redact_value(&value), expected);
+fn the_colours_around_a_secret_stay() {
+    let coloured = |value: &str| format!("\x1b[32mpassword\x1b[m\x1b[K=\x1b[1m{value}\x1b[0m");
+    assert_eq!(redact(&coloured("FAKE")), coloured(MASK));
+    let joined = |key: &str| format!("using\x1b[1;32m{key}\x1b[0m");
+    assert_eq!(redact(&joined("ghp_FAKEFAKEFAKE")), joined(MASK));
+    let link =
+        |token: &str| format!("\x1b]8;;https://a.invalid/?token={token}\x1b\\log in\x1b]8;;\x1b\\");
+    assert_eq!(redact(&link("FAKE1")), link(MASK));
 }

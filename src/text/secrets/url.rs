@@ -1,19 +1,19 @@
-//! Secrets that are part of a URL: the password before the host, and a webhook's path.
+//! The secret that is part of a URL: the password before the host.
 
 use super::{MASK, Masks, literal};
 use crate::text::scan::{Scan, among, is_name};
 
 /// Tokens that serve as passwords can be long.
 const AUTHORITY: usize = 2048;
-const WEBHOOKS: [&str; 2] = ["hooks.slack.com/services/", "discord.com/api/webhooks/"];
 
 /// `scheme` ends before `://`, and `from` starts after it.
 pub(super) fn password(masks: &mut Masks<'_>, scheme: &[u8], from: &[u8]) {
-    if let Some(path) = WEBHOOKS.iter().find_map(|hook| from.strip_prefix(hook.as_bytes())) {
-        let length = path.span(|byte| is_name(byte) || byte == b'/').0.len();
-        return masks.add(path, if length >= 20 { length } else { 0 });
-    }
-    if memchr::memchr(b'@', from.head(AUTHORITY)).is_none() {
+    if !from
+        .head(AUTHORITY)
+        .span(|byte| byte > b' ' && byte != b'"' && byte != b'@')
+        .1
+        .starts_with(b"@")
+    {
         return;
     }
     let in_url = |byte| byte > b' ' && !among(byte, b"\"\\<>`");

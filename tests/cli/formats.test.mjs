@@ -24,8 +24,10 @@ async function read(content) {
   return found;
 }
 
+/** The model's turns are left to turns.test.mjs. */
 async function expectRun(content, format, steps) {
-  assert.deepEqual(await read(content), [{ id: "log", format, line: 1, steps }]);
+  const found = (await read(content)).map((run) => ({ ...run, steps: run.steps.filter((step) => !step.turn) }));
+  assert.deepEqual(found, [{ id: "log", format, line: 1, steps }]);
   if (!Array.isArray(content)) return;
   assert.deepEqual(await read(jsonLines(content).replaceAll("\n", "\r\n")), await read(content));
 }
@@ -56,15 +58,22 @@ test("Claude Code: one turn over several lines, results out of order, a sub-agen
   await expectRun(lines, "Claude Code", [
     user("fix it ✓"),
     {
-      call: { tool: "Bash", args: { command: "make" }, id: "a", turn: 1, nowMs: 10_000 },
-      result: { output: "Exit code 2\nno rule", exitCode: 2, durationMs: 2000 },
+      call: {
+        tool: "Bash",
+        args: { command: "make" },
+        id: "a",
+        turn: 1,
+        nowMs: 10_000,
+        traits: { ignoreArgs: ["description"] },
+      },
+      result: { output: "no rule", exitCode: 2, durationMs: 2000 },
     },
     {
-      call: { tool: "Read", args: { file_path: "x" }, id: "b", turn: 1 },
+      call: { tool: "Read", args: { file_path: "x" }, id: "b", turn: 1, traits: { readOnly: true } },
       result: { output: "<tool_use_error>Sibling tool call errored</tool_use_error>", status: "cancelled" },
     },
     {
-      call: { tool: "Grep", args: {}, id: "c", turn: 1, agent: "helper" },
+      call: { tool: "Grep", args: {}, id: "c", turn: 1, agent: "helper", traits: { readOnly: true } },
       result: { output: "found", status: "completed" },
     },
     { call: { tool: "Edit", args: {}, id: "d", turn: 2 } },
@@ -85,11 +94,15 @@ test("Codex: both ways of giving an exit code, and a free-form call", async () =
     item({ type: "function_call_output", call_id: "b", output: header }),
     item({ type: "custom_tool_call", name: "apply_patch", input: "*** Begin Patch", call_id: "c" }),
   ];
+  const traits = { ignoreArgs: ["justification", "prefix_rule", "yield_time_ms"] };
   await expectRun(lines, "Codex", [
     user("go"),
-    { call: { tool: "shell", args: { command: ["ls"] }, id: "a", turn: 1 }, result: { output: "x", exitCode: 0 } },
     {
-      call: { tool: "exec_command", args: { cmd: "make" }, id: "b", turn: 1 },
+      call: { tool: "shell", args: { command: ["ls"] }, id: "a", turn: 1, traits },
+      result: { output: "x", exitCode: 0 },
+    },
+    {
+      call: { tool: "exec_command", args: { cmd: "make" }, id: "b", turn: 1, traits },
       result: { output: "Exit code: 0", exitCode: 1, durationMs: 500 },
     },
     { call: { tool: "apply_patch", args: { input: "*** Begin Patch" }, id: "c", turn: 2 } },
@@ -97,14 +110,18 @@ test("Codex: both ways of giving an exit code, and a free-form call", async () =
 });
 
 test("Gemini CLI: a session, a journal that writes a message twice, and a checkpoint", async () => {
-  const output = "Output: no\nExit Code: 2\nProcess Group PGID: 7";
+  const output = "<untrusted_context>\nOutput: no\nExit Code: 2\nProcess Group PGID: 7\n</untrusted_context>";
+  const traits = { ignoreArgs: ["description", "wait_for_previous"] };
   const call = { id: "a", name: "run_shell_command", args: { command: "make" } };
   const result = [{ functionResponse: { id: "a", response: { output } } }];
   const asked = { id: "1", type: "user", content: "go" };
   const done = { id: "2", type: "gemini", toolCalls: [{ ...call, status: "success", result }] };
   const steps = [
     user("go"),
-    { call: { tool: call.name, args: call.args, id: "a", turn: 1 }, result: { output, exitCode: 2 } },
+    {
+      call: { tool: call.name, args: call.args, id: "a", turn: 1, traits },
+      result: { output: "Output: no", exitCode: 2 },
+    },
   ];
   const header = { sessionId: "s", projectHash: "p" };
   await expectRun({ ...header, messages: [asked, done] }, "Gemini CLI", steps);
@@ -137,7 +154,7 @@ test("OpenAI chat: an id that is used again, arguments that do not parse, and a 
   const many = await read(jsonLines([{ messages: messages.slice(0, 1) }, { traj: messages }, messages]));
   assert.deepEqual(
     many.map((run) => `${run.id} ${run.steps.length}`),
-    ["log 1", "log#2 4", "log#3 4"],
+    ["log 1", "log#2 6", "log#3 6"],
   );
 });
 

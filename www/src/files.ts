@@ -10,7 +10,8 @@ async function* chunksOf(stream: ReadableStream<Uint8Array>): Bytes {
   for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value;
 }
 
-async function* gunzip(bytes: Bytes): Bytes {
+async function* unpack(bytes: Bytes, codec: "gzip" | "zstd"): Bytes {
+  if (codec === "zstd") throw new Error("a browser cannot read zstd; unpack the file first, with `zstd -d`");
   const packed: BlobPart[] = [];
   for await (const chunk of bytes) packed.push(chunk.slice());
   try {
@@ -24,7 +25,7 @@ export async function readFiles(files: readonly File[]): Promise<{ runs: Run[]; 
   const runs: Run[] = [];
   const faults: string[] = [];
   for (const file of files) {
-    for await (const found of readLog(chunksOf(file.stream()), file.name, gunzip)) {
+    for await (const found of readLog(chunksOf(file.stream()), file.name, unpack)) {
       if ("fault" in found) faults.push(`${file.name}${found.line ? `, line ${found.line}` : ""}: ${found.fault}`);
       else runs.push(found);
     }

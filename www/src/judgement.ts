@@ -26,6 +26,7 @@ function toneOf(judged: Judged): Tone {
   if (judged.error) return "failed";
   if ("control" in judged.step) return "note";
   const effect = effectOf(leadingVerdict(judged));
+  if ("turn" in judged.step && effect === "allow") return "note";
   return effect === "allow" && judged.after?.failure ? "failed" : effect;
 }
 

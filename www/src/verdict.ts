@@ -84,6 +84,10 @@ function showAdvice(row: Row, verdict: Verdict | undefined): void {
 
 function showExchange({ step, output }: Row): void {
   const block = (text: string) => h("pre", { tabindex: 0 }, passage(text));
+  if ("turn" in step) {
+    fill(byId("exchange"), heading("The model's turn"), block(jsonText(step.turn, 2)));
+    return;
+  }
   if (!("call" in step)) {
     const said = "control" in step && step.control.type === "new_task" && step.said;
     const title = "stop" in step ? "The claim" : said ? "What the user said" : "The command";

@@ -5,7 +5,7 @@ import { defined, fields, isFields } from "../harness/logs/json.js";
 import { recordsOf } from "../harness/logs/records.js";
 import { excerpt, jsonText, plural } from "../show/describe.js";
 import { Failure, UsageError } from "./errors.js";
-import { bytesOf, gunzip, nameOf, place, readSmallFile } from "./files.js";
+import { bytesOf, nameOf, place, readSmallFile, unpack } from "./files.js";
 import { parseOptions } from "./options.js";
 import { failureOf, KEY_HELP, KEY_OPTIONS, readPolicy, withKey } from "./policy.js";
 import { complain, dim, type Line, print, printJson, type Span, styled, table } from "./terminal.js";
@@ -27,7 +27,7 @@ Exit code: 0 when the log is whole, 1 when it is not or cannot be read, 2 for a 
 
 async function readEvents(path: string): Promise<{ events: Event[]; lines: number[]; faults: string[] }> {
   const log = { events: [] as Event[], lines: [] as number[], faults: [] as string[] };
-  for await (const record of recordsOf(bytesOf(path), gunzip)) {
+  for await (const record of recordsOf(bytesOf(path), unpack)) {
     if ("fault" in record) {
       if (log.faults.push(`${place(path, record.line)}: ${record.fault}`) === 20) break;
       continue;

@@ -37,10 +37,14 @@ export async function readSmallFile(path: string): Promise<Buffer> {
 }
 
 /** Fed by hand, because a piped stream that fails drops what it had already unpacked. */
-export async function* gunzip(bytes: Bytes): Bytes {
+export async function* unpack(bytes: Bytes, codec: "gzip" | "zstd"): Bytes {
   // Loaded late: it would add milliseconds to the start of every hook process.
-  const { createGunzip } = await import("node:zlib");
-  const stream = createGunzip({ chunkSize: 1 << 16 });
+  const zlib = await import("node:zlib");
+  const create: typeof zlib.createGunzip | undefined =
+    codec === "gzip" ? zlib.createGunzip : Reflect.get(zlib, "createZstdDecompress");
+  if (!create)
+    throw new Error("reading zstd needs Node 22.15 or later; or pipe it in: `zstdcat FILE | curbline replay -`");
+  const stream = create({ chunkSize: 1 << 16 });
   const ready: Uint8Array[] = [];
   let settle: (error?: unknown) => void = () => {};
   stream.on("data", (chunk) => ready.push(chunk)).on("error", (error) => settle(error));

@@ -1,13 +1,16 @@
 // `curbline replay`: what a policy would have done to recorded runs.
 
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import type { Policy } from "curbline";
-import { OWN_FORMAT, type Run, readLog } from "../harness/logs/index.js";
+import { isCompanion, OWN_FORMAT, type Run, readLog } from "../harness/logs/index.js";
 import { plural, problemText } from "../show/describe.js";
-import { findingsOf, marksOf } from "../show/findings.js";
+import { findingsOf, keepsBack, marksOf } from "../show/findings.js";
 import { isMalformed, replay } from "../show/replay.js";
+import { nothingSpent, spend } from "../show/savings.js";
+import { ChangeTally, changeLines, changesOf } from "./comparison.js";
 import { Failure } from "./errors.js";
-import { bytesOf, filesUnder, gunzip, isFolder, nameOf, place } from "./files.js";
+import { bytesOf, filesUnder, isFolder, nameOf, place, unpack } from "./files.js";
+import { eventFilesAround, joined, openerBeside } from "./log-files.js";
 import { parseOptions } from "./options.js";
 import { readPolicy } from "./policy.js";
 import { quietLine, Tally } from "./summary.js";
@@ -16,31 +19,37 @@ import { type Replayed, timeline } from "./timeline.js";
 
 const help = `Show what a policy would have done to recorded runs. It goes on past a stop, since the log does.
 
-Usage: curbline replay [--policy FILE] [--json] [--trace] FILE|FOLDER|-...
+Usage: curbline replay [--policy FILE] [--compare FILE] [--json] [--trace] FILE|FOLDER|-...
 
 Options:
   --policy FILE   the policy to judge by; without it, the default
-  --json          one line a run: id, calls, firstWarn, firstStop and findings
+  --compare FILE  a second policy: list only the verdicts that it would change
+  --json          one line a run: id, calls, firstWarn, firstStop, tokens, tokensSaved and findings
   --trace         also show classified failures, the advice, and each gate's answer
 
-Formats are told by content, gzipped or not: Claude Code, Codex, Gemini CLI, OpenAI and Anthropic
+Formats are told by content, compressed or not: Claude Code, Codex, Gemini CLI, OpenAI and Anthropic
 messages, SWE-agent, mini-swe-agent, OpenHands, ATIF, and Curbline's own runs.
 
 Exit code: 0 when all was read, whatever the verdicts; 1 when something was not; 2 for a wrong command line.
 `;
 
 /** In a folder, a file with such a name must be a log. Any other is read only if it turns out to be one. */
-const LOG_NAME = /\.(jsonl?|ndjson|traj)(\.gz)?$/i;
+const LOG_NAME = /\.(jsonl?|ndjson|traj)(\.gz|\.zst)?$/i;
 
-function jsonOf({ run, calls, findings, marks }: Replayed, file: string, trace: boolean): object {
+/** Without the dust that adding fractions leaves. */
+const dollars = (sum: number) => Number(sum.toFixed(6));
+
+function jsonOf({ run, calls, findings, marks, spent, saved }: Replayed, file: string, trace: boolean): object {
   const listed = findings.filter(({ effect }) => trace || effect !== "allow");
   return {
     id: run.id,
     calls,
     ...marks,
+    ...(spent.tokens > 0 && { tokens: spent.tokens, tokensSaved: saved.tokens }),
+    ...(spent.costUsd > 0 && { costUsd: dollars(spent.costUsd), costUsdSaved: dollars(saved.costUsd) }),
     findings: listed.map(({ step, at, phase, tool, effect, verdict }) => {
-      const { decision, code, reason, advice, failure, loop } = verdict;
-      const finding = { step, at, phase, tool, effect, decision, code, reason, advice, failure, loop };
+      const { decision, code, rule, reason, advice, failure, loop } = verdict;
+      const finding = { step, at, phase, tool, effect, decision, code, rule, reason, advice, failure, loop };
       return trace ? { ...finding, trace: verdict.trace } : finding;
     }),
     file,
@@ -50,13 +59,18 @@ function jsonOf({ run, calls, findings, marks }: Replayed, file: string, trace: 
 
 class Session {
   readonly tally = new Tally();
+  readonly changes = new ChangeTally();
   readonly #policy: Policy;
+  readonly #proposed: Policy | undefined;
+  /** Files that were read as a part of another's run. */
+  readonly #parts = new Set<string>();
   readonly #json: boolean;
   readonly #trace: boolean;
   #lastLines = 0;
 
-  constructor(policy: Policy, { json = false, trace = false }) {
+  constructor(policy: Policy, proposed: Policy | undefined, { json = false, trace = false }) {
     this.#policy = policy;
+    this.#proposed = proposed;
     this.#json = json;
     this.#trace = trace;
   }
@@ -74,11 +88,18 @@ class Session {
   }
 
   /** Undefined for a run that the engine could not judge, which has then been reported. */
-  #judge(run: Run, path: string): Replayed | undefined {
-    const replayed: Omit<Replayed, "marks"> = { run, calls: 0, findings: [], notable: [] };
-    let number = 0;
-    for (const judged of replay(this.#policy, run.steps)) {
-      number++;
+  #judge(policy: Policy, run: Run, path: string): Replayed | undefined {
+    const replayed: Omit<Replayed, "marks"> = {
+      run,
+      calls: 0,
+      findings: [],
+      notable: [],
+      spent: nothingSpent(),
+      saved: nothingSpent(),
+    };
+    let stopped = false;
+    for (const judged of replay(policy, run.steps)) {
+      const number = judged.index + 1;
       if ("call" in judged.step) replayed.calls++;
       if (judged.error && isMalformed(judged)) {
         const line = run.stepLines?.[number - 1];
@@ -95,6 +116,9 @@ class Session {
         this.fault(`${place(path, run.line)}: call ${replayed.calls}: ${crash.verdict.reason}`);
         return undefined;
       }
+      spend(replayed.spent, judged.step);
+      if (stopped) spend(replayed.saved, judged.step);
+      stopped ||= findings.some(keepsBack);
       replayed.findings.push(...findings);
       if (findings.length > 0 || "control" in judged.step) replayed.notable.push({ ...judged, state: undefined });
       progress(
@@ -104,20 +128,35 @@ class Session {
     return { ...replayed, marks: marksOf(replayed.findings) };
   }
 
+  async #compare(old: Replayed, policy: Policy, path: string): Promise<void> {
+    const proposed = this.#judge(policy, old.run, path);
+    if (proposed === undefined) return;
+    const changes = changesOf(old, proposed);
+    this.changes.add(old, proposed, changes);
+    if (this.#json) {
+      const compared = { ...proposed.marks, changes: changes.map(({ index: _, ...change }) => change) };
+      await printJson({ ...jsonOf(old, nameOf(path), this.#trace), compared });
+    } else if (changes.length > 0) await this.#print(changeLines(old, changes));
+  }
+
   /** Whether the file was a log. With `optional`, one that is not is passed over. */
-  async file(path: string, optional = false): Promise<boolean> {
+  async file(path: string, optional = false, bytes = bytesOf(path)): Promise<boolean> {
     const quiet = { runs: 0, calls: 0, others: 0, format: "" };
     let isLog = !optional;
     let held: string[] = [];
-    for await (const found of readLog(bytesOf(path), nameOf(path), gunzip)) {
+    for await (const found of readLog(bytes, nameOf(path), unpack, openerBeside(path, this.#parts))) {
       if ("fault" in found) held.push(`${place(path, found.line)}: ${found.fault}`);
       else isLog = true;
       if (!isLog) continue;
       for (const message of held) this.fault(message);
       held = [];
-      const replayed = "fault" in found ? undefined : this.#judge(found, path);
+      const replayed = "fault" in found ? undefined : this.#judge(this.#policy, found, path);
       if (replayed === undefined) continue;
       this.tally.add(replayed);
+      if (this.#proposed) {
+        await this.#compare(replayed, this.#proposed, path);
+        continue;
+      }
       if (this.#json) {
         await printJson(jsonOf(replayed, nameOf(path), this.#trace));
         continue;
@@ -132,12 +171,19 @@ class Session {
     return isLog;
   }
 
-  async folder(path: string, policyPath: string | undefined): Promise<void> {
+  async #inFolder(file: string): Promise<boolean> {
+    const events = await eventFilesAround(file);
+    if (events === undefined) return this.file(file, !LOG_NAME.test(file) || isCompanion(resolve(file)));
+    for (const each of events) this.#parts.add(resolve(each));
+    return this.file(dirname(file), false, joined(events));
+  }
+
+  async folder(path: string, policies: readonly string[]): Promise<void> {
     let logs = 0;
     for await (const file of filesUnder(path)) {
       if (file instanceof Failure) this.fault(file.message);
-      else if (policyPath !== undefined && resolve(file) === resolve(policyPath)) continue;
-      else if (await this.file(file, !LOG_NAME.test(file))) logs++;
+      else if (policies.includes(resolve(file)) || this.#parts.has(resolve(file))) continue;
+      else if (await this.#inFolder(file)) logs++;
       else this.tally.skipped++;
     }
     if (logs === 0) this.fault(`${path}: the folder holds no log`);
@@ -145,17 +191,19 @@ class Session {
 }
 
 export async function run(args: string[]): Promise<number> {
-  const options = { policy: "string", json: "boolean", trace: "boolean" } as const;
+  const options = { policy: "string", compare: "string", json: "boolean", trace: "boolean" } as const;
   const operand = "a file, a folder, or `-` for standard input";
   const parsed = parseOptions(args, { command: "replay", help, options, operand, many: true });
   if (parsed === undefined) return 0;
   const { values, operands } = parsed;
-  const session = new Session(await readPolicy(values.policy), values);
+  const proposed = values.compare === undefined ? undefined : await readPolicy(values.compare);
+  const session = new Session(await readPolicy(values.policy), proposed, values);
+  const policies = [values.policy, values.compare].flatMap((path) => (path === undefined ? [] : resolve(path)));
   for (const path of operands) {
-    if (await isFolder(path)) await session.folder(path, values.policy);
+    if (await isFolder(path)) await session.folder(path, policies);
     else await session.file(path);
   }
   clearProgress();
-  if (!values.json) await print(session.tally.lines());
+  if (!values.json) await print((proposed ? session.changes : session.tally).lines());
   return session.tally.faults > 0 ? 1 : 0;
 }

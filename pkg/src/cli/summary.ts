@@ -2,6 +2,7 @@
 
 import { plural } from "../show/describe.js";
 import { type Effect, stops } from "../show/findings.js";
+import { nothingSpent, spendingText } from "../show/savings.js";
 import { bold, dim, EFFECT_STYLES, type Line, styled, table } from "./terminal.js";
 import type { Replayed } from "./timeline.js";
 
@@ -25,9 +26,15 @@ export class Tally {
   #stopped = 0;
   #callsAfterStop = 0;
   #failures = 0;
+  readonly #spent = nothingSpent();
+  readonly #saved = nothingSpent();
   readonly #causes = new Map<string, { effect: Effect; code: string; runs: number }>();
 
-  add({ calls, findings, marks }: Replayed): void {
+  add({ calls, findings, marks, spent, saved }: Replayed): void {
+    for (const key of ["tokens", "costUsd"] as const) {
+      this.#spent[key] += spent[key];
+      this.#saved[key] += saved[key];
+    }
     this.runs++;
     this.calls += calls;
     this.#failures += findings.filter(({ verdict }) => verdict.failure).length;
@@ -47,6 +54,8 @@ export class Tally {
     const causes = [...this.#causes.values()].sort((a, b) => b.runs - a.runs);
     const notes = [
       this.#callsAfterStop > 0 && `${plural(this.#callsAfterStop, "call")} came at or after a run's first stop.`,
+      spendingText(this.#saved) &&
+        `Stopping there saves ${spendingText(this.#saved)}, of ${spendingText(this.#spent)}.`,
       this.#failures > 0 && `${plural(this.#failures, "call")} failed.`,
       this.skipped > 0 && `Passed over ${plural(this.skipped, "file")} of another kind.`,
     ].filter(Boolean);

@@ -6,6 +6,7 @@ import type { Run } from "../harness/logs/index.js";
 import { describe, excerpt, plural, retryText } from "../show/describe.js";
 import { type Effect, effectOf, type Finding, leadingVerdict, type Marks } from "../show/findings.js";
 import type { Judged } from "../show/replay.js";
+import { type Spending, spendingText } from "../show/savings.js";
 import { bold, columns, dim, EFFECT_STYLES, type Line, type Span, styled, table, wrap } from "./terminal.js";
 
 export interface Replayed {
@@ -15,6 +16,9 @@ export interface Replayed {
   /** The steps with a finding, and the commands. */
   notable: Judged[];
   marks: Marks;
+  spent: Spending;
+  /** What the turns after the first stop cost. */
+  saved: Spending;
 }
 
 interface Group {
@@ -36,10 +40,11 @@ function groupsOf(notable: readonly Judged[], trace: boolean): Group[] {
     const isCommand = "control" in judged.step;
     if (isCommand ? isNewTask(judged) : effect === "allow" && !trace) continue;
     const cause = verdict?.loop || effect === "halt" ? "" : (verdict?.failure?.reason ?? verdict?.reason);
-    const key = "call" in judged.step ? `${effect} ${verdict?.code} ${cause?.replace(/\d+/g, "")}` : "";
+    const key =
+      "call" in judged.step || "turn" in judged.step ? `${effect} ${verdict?.code} ${cause?.replace(/\d+/g, "")}` : "";
     const last = groups.at(-1);
-    if (key !== "" && last?.key === key) last.again.push(judged.ran + 1);
-    else groups.push({ first: judged, verdict, key, again: [] });
+    if (key === "" || last?.key !== key) groups.push({ first: judged, verdict, key, again: [] });
+    else if ("call" in judged.step) last.again.push(judged.ran + 1);
   }
   return groups;
 }
@@ -49,7 +54,7 @@ function isNewTask({ step }: Judged): boolean {
 }
 
 /** As in "4-7, 9". */
-function ranges(numbers: readonly number[]): string {
+export function ranges(numbers: readonly number[]): string {
   const spans: [number, number][] = [];
   for (const number of numbers) {
     const last = spans.at(-1);
@@ -99,7 +104,7 @@ function linesOf(group: Group, trace: boolean): Line[] {
 }
 
 /** No lines for a run in which there is nothing to see. */
-export function timeline({ run, calls, notable, marks }: Replayed, trace: boolean): Line[] {
+export function timeline({ run, calls, notable, marks, saved }: Replayed, trace: boolean): Line[] {
   const groups = groupsOf(notable, trace);
   if (groups.every(({ first, verdict }) => verdict === undefined && !first.error)) return [];
   const facts = [
@@ -107,6 +112,7 @@ export function timeline({ run, calls, notable, marks }: Replayed, trace: boolea
     plural(calls, "call"),
     marks.firstWarn !== null && `first warned after ${marks.firstWarn}`,
     marks.firstStop !== null && `first stopped after ${marks.firstStop}`,
+    spendingText(saved) && `which saves ${spendingText(saved)}`,
   ];
   const heading = [bold(excerpt(String(run.id), 300)), dim(`  ${facts.filter(Boolean).join(", ")}`)];
   return [heading, ...groups.flatMap((group) => linesOf(group, trace))];

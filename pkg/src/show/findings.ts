@@ -23,26 +23,28 @@ export function leadingVerdict({ before, after }: Judged): Verdict | undefined {
 }
 
 export interface Finding {
+  /** The place of its step in the run, from 0. */
+  index: number;
   /** The calls that had already run. */
   at: number;
-  /** The call's number, from 1. A claim of "done" has that of the call before it. */
+  /** The call's number, from 1. A turn, or a claim of "done", has that of the call before it. */
   step: number;
-  phase: "decide" | "record" | "stop";
+  phase: "decide" | "record" | "stop" | "turn";
   tool: string | undefined;
   effect: Effect;
   verdict: Verdict;
 }
 
-export function findingsOf({ step, ran, before, after }: Judged): Finding[] {
+export function findingsOf({ step, index, ran, before, after }: Judged): Finding[] {
   const tool = "call" in step ? step.call.tool : undefined;
   const number = "call" in step ? ran + 1 : ran;
   const found: Finding[] = [];
   const add = (at: number, phase: Finding["phase"], verdict: Verdict | undefined) => {
     const effect = effectOf(verdict);
     if (verdict && (effect !== "allow" || verdict.failure))
-      found.push({ at, step: number, phase, tool, effect, verdict });
+      found.push({ index, at, step: number, phase, tool, effect, verdict });
   };
-  add(ran, "stop" in step ? "stop" : "decide", before);
+  add(ran, "stop" in step ? "stop" : "turn" in step ? "turn" : "decide", before);
   add(ran + 1, "record", after);
   return found;
 }
@@ -54,9 +56,12 @@ export interface Marks {
   firstStop: number | null;
 }
 
+/** Refusing a claim of "done" sends the agent back to work: it keeps no call from running. */
+export function keepsBack({ effect, phase }: Finding): boolean {
+  return phase === "stop" ? effect === "halt" : stops(effect);
+}
+
 export function marksOf(findings: readonly Finding[]): Marks {
-  // Refusing a claim of "done" sends the agent back to work: it keeps no call from running.
-  const keepsBack = ({ effect, phase }: Finding) => (phase === "stop" ? effect === "halt" : stops(effect));
   return {
     firstWarn: findings.find(({ effect }) => effect === "warn")?.at ?? null,
     firstStop: findings.find(keepsBack)?.at ?? null,

@@ -1,14 +1,26 @@
 // Runs a policy over a recorded run. The engine sees the steps and nothing else of the run, and no
 // clock but the log's own, so a replay gives the same answer every time.
 
-import { CurblineError, checkStop, control, decide, type Event, type Policy, record, type Verdict } from "curbline";
+import {
+  CurblineError,
+  checkStop,
+  control,
+  decide,
+  type Event,
+  type Policy,
+  record,
+  recordTurn,
+  type Verdict,
+} from "curbline";
 import type { Step } from "../harness/logs/index.js";
 
 export interface Judged {
   step: Step;
+  /** Its place among the run's steps, from 0. */
+  index: number;
   /** The calls that came before this step. */
   ran: number;
-  /** From `decide`, or from `checkStop` for a claim of "done". */
+  /** From `decide`, from `checkStop` for a claim of "done", or from `recordTurn`. */
   before?: Verdict;
   /** From `record`. */
   after?: Verdict;
@@ -37,6 +49,8 @@ function apply(policy: Policy, judged: Judged, live: boolean): void {
     keep(control(policy, judged.state, step.control));
   } else if ("stop" in step) {
     judged.before = keep(checkStop(policy, judged.state, step.stop)).verdict;
+  } else if ("turn" in step) {
+    judged.before = keep(recordTurn(policy, judged.state, step.turn)).verdict;
   } else {
     judged.before = keep(decide(policy, judged.state, step.call)).verdict;
     if (step.result === undefined || (live && !judged.before.allow)) return;
@@ -54,8 +68,9 @@ export function* replay(
 ): Generator<Judged> {
   let state: Uint8Array | undefined;
   let ran = 0;
+  let index = 0;
   for (const step of steps) {
-    const judged: Judged = { step, ran, events: [], state };
+    const judged: Judged = { step, index: index++, ran, events: [], state };
     try {
       apply(policy, judged, live);
     } catch (error) {

@@ -13,7 +13,8 @@ import type {
 import type { AnyGuard, Call } from "curbline";
 import { type AdapterOptions, type Admission, Referee, say, sayBroken } from "../../kit/referee.js";
 import { type Notebook, Notes } from "./notes.js";
-import { failureOf, settleResponse, traitsOf } from "./tools.js";
+import { settleResponse } from "./responses.js";
+import { failureOf, traitsOf } from "./tools.js";
 
 /** The events to listen to. */
 export const EVENTS = [
@@ -107,7 +108,10 @@ class Hooks {
     const settled: Awaited<ReturnType<typeof settleResponse>> =
       input.hook_event_name === "PostToolUse"
         ? await settleResponse(this.referee, admission, input.tool_response, { durationMs })
-        : await this.referee.settle(admission, { ...failureOf(String(input.error), input.is_interrupt), durationMs });
+        : await this.referee.settle(admission, {
+            ...failureOf(String(input.error), { interrupted: input.is_interrupt === true }),
+            durationMs,
+          });
     this.notes.mark(id, "recorded");
     const { advice, response, halt } = settled;
     if (!advice && response === undefined) return {};

@@ -1,21 +1,28 @@
-// What Claude Code's built-in tools do, and where in each one's response the model's text is.
-// A response is a record for the UI: it holds timings, and whole files that the model never sees.
-// Claude Code also ignores a replacement that does not have the tool's own shape.
+// What Claude Code's tools are, and what its words about a call mean. The hooks and the reader of
+// its transcripts both go by this.
 
-import type { Call, Result } from "curbline";
-import { type Block, isMedia, isText, mediaLine, settleBlocks } from "../../kit/blocks.js";
-import type { Admission, Referee, Settlement } from "../../kit/referee.js";
+import type { Result } from "curbline";
+import pack from "../../../../src/engine/packs/claude-code.json" with { type: "json" };
+import { type Fields, fields, integer, string } from "../logs/json.js";
+import { traitsIn } from "../traits.js";
 
-type Fields = Record<string, unknown>;
-type Traits = NonNullable<Call["traits"]>;
+export const traitsOf = traitsIn(pack, /^mcp__(.+?)__/);
 
-/** These change no file. Some keep notes, or start an agent whose own calls are guarded. */
-const READ_ONLY = new Set(
-  `Read Glob Grep LS LSP NotebookRead WebFetch WebSearch ToolSearch Skill Agent Task AskUserQuestion EnterPlanMode
-  ExitPlanMode TodoWrite TaskCreate TaskUpdate TaskGet ListMcpResourcesTool ReadMcpResourceTool ReadMcpResourceDirTool
-  CronList StructuredOutput SubagentHandback`.split(/\s+/),
-);
-const POLLS = new Set(["BashOutput", "TaskOutput", "TaskList", "ReadNotifications"]);
+/** What Claude Code itself says in the user's name. */
+export const INJECTED =
+  /^\s*(<(local-command-|bash-|system-reminder|task-notification)|\[Request interrupted|Stop hook feedback)/;
+const CANCELLED = /^(<tool_use_error>(Sibling tool call errored|Cancelled)|\[Request interrupted|Interrupted by user)/;
+const DENIED = /^(The user doesn't want to (proceed|take)|Permission (to use|for this)|Claude requested permissions)/;
+
+/** A call that did not succeed. A shell's exit code arrives only as the first line of the text. */
+export function failureOf(text: string, { interrupted = false, denied = false } = {}): Result {
+  if (interrupted || CANCELLED.test(text)) return { status: "cancelled", output: text };
+  if (denied || DENIED.test(text)) return { status: "rejected", output: text };
+  const exit = /^(?:Error: )?Exit code (\d{1,9})(?:\n|$)/.exec(text);
+  if (exit) return { exitCode: Number(exit[1]), output: text.slice(exit[0].length) };
+  return { status: "failed", error: /^<tool_use_error>(.*)<\/tool_use_error>/s.exec(text)?.[1] ?? text };
+}
+
 /** The argument that names the file which a tool changes. */
 const WRITES = new Map([
   ["Edit", "file_path"],
@@ -24,118 +31,23 @@ const WRITES = new Map([
   ["NotebookEdit", "notebook_path"],
 ]);
 
-export function traitsOf(tool: string): Traits {
-  if (POLLS.has(tool)) return { readOnly: true, polls: true };
-  if (READ_ONLY.has(tool)) return { readOnly: true };
-  if (tool === "Bash" || tool === "PowerShell") return { ignoreArgs: ["description"] };
-  const server = /^mcp__(.+?)__/.exec(tool)?.[1];
-  return server === undefined ? {} : { server };
-}
-
-/** A failed call. A shell's exit code arrives only as the first line of the error. */
-export function failureOf(error: string, interrupted = false): Result {
-  if (interrupted) return { status: "cancelled", error };
-  const exit = /^Exit code (\d{1,9})(?:\n|$)/.exec(error);
-  return exit ? { exitCode: Number(exit[1]), output: error.slice(exit[0].length) } : { status: "failed", error };
-}
-
-/** Records a successful call. `response` is what must replace Claude Code's own, if anything. */
-export async function settleResponse(
-  referee: Referee,
-  admission: Admission,
-  response: unknown,
-  known: Result,
-): Promise<Settlement & { response?: unknown }> {
-  const { call } = admission;
-  const fields = isRecord(response) ? response : {};
-  const described = { ...known, ...referee.returned(call, response) };
-  const blocks = [response, fields.content].find(isBlockList);
-  // Only text blocks are read in a list, so one with text elsewhere is taken as JSON, unless that would clip an image.
-  if (blocks && (blocks.some(isMedia) || (blocks.every(isText) && fields.structuredContent === undefined))) {
-    const settled = await settleBlocks(referee, admission, blocks, described);
-    const content = settled.blocks;
-    return { ...settled, ...(settled.changed && { response: blocks === response ? content : { ...fields, content } }) };
+/** How a call ended that Claude Code takes for a success, by the record that it keeps of it. */
+export function endingOf(tool: string, args: unknown, response: Fields): Result {
+  const path = string(fields(args)[WRITES.get(tool) ?? ""]);
+  if (path !== undefined) {
+    const same = response.type === "update" && response.originalFile === response.content;
+    return { status: "completed", changedFiles: same ? [] : [path] };
   }
-  const { result, rebuild } = blocks ? asJson(response) : read(call, response, fields);
-  const settled = await referee.settle(admission, { ...result, ...described, output: result.output });
-  return { ...settled, ...(settled.changed && rebuild && { response: rebuild(settled) }) };
-}
-
-interface Reading {
-  result: Result;
-  rebuild?: (settled: Settlement) => unknown;
-}
-
-/** As text, since the engine would give a value with blocks back as their bare words. */
-function asJson(response: unknown): Reading {
-  const rebuild = ({ text }: Settlement) => {
-    try {
-      return JSON.parse(text);
-    } catch {
-      return withText(response, text);
-    }
-  };
-  return { result: { output: JSON.stringify(response) }, rebuild };
-}
-
-function read({ tool, args }: Call, response: unknown, fields: Fields): Reading {
-  const done = (output: unknown): Result => ({ status: "completed", output });
-  const path = isRecord(args) ? args[WRITES.get(tool) ?? ""] : undefined;
-  if (typeof path === "string") {
-    const same = fields.type === "update" && fields.originalFile === fields.content;
-    return { result: { ...done(""), changedFiles: same ? [] : [path] } };
-  }
-  if (typeof fields.stdout === "string") {
-    if (fields.isImage) return { result: done(mediaLine(fields.stdout)) };
-    const output = [fields.stdout, fields.stderr].filter(Boolean).join("\n");
-    const result = { output, ...shellEnding(fields, args) };
-    return { result, rebuild: ({ text }) => ({ ...fields, stdout: text, stderr: "" }) };
-  }
-  const file = tool === "Read" && isRecord(fields.file) ? fields.file : undefined;
-  if (file && typeof file.content === "string") {
-    return { result: done(file.content), rebuild: ({ text }) => ({ ...fields, file: { ...file, content: text } }) };
-  }
-  if (file?.base64 || (file && fields.pages)) return { result: done(mediaLine(response)) };
-  const key = tool === "WebFetch" ? "result" : tool === "Grep" && fields.mode === "content" ? "content" : "";
-  if (typeof fields[key] === "string") {
-    return { result: done(fields[key]), rebuild: ({ text }) => ({ ...fields, [key]: text }) };
-  }
-  return {
-    result: tool.startsWith("mcp__") ? { output: response } : done(response),
-    rebuild: ({ output, text }) => (typeof output === typeof response ? output : withText(response, text)),
-  };
+  if (typeof response.stdout === "string") return shellEnding(response, fields(args));
+  const code = tool === "WebFetch" ? integer(response.code) : undefined;
+  return code !== undefined && code >= 400 && code < 600 ? { httpStatus: code } : { status: "completed" };
 }
 
 /** A response has no exit code, and only a command that exited with 0 may count as a check that passed. */
-function shellEnding({ interrupted, backgroundTaskId, returnCodeInterpretation }: Fields, args: unknown): Result {
-  if (backgroundTaskId && isRecord(args) && args.run_in_background) return {};
+function shellEnding({ interrupted, backgroundTaskId, returnCodeInterpretation }: Fields, args: Fields): Result {
+  if (backgroundTaskId && args.run_in_background) return {};
   // It was interrupted, or took so long that Claude Code stopped waiting.
   if (interrupted || backgroundTaskId) return { status: "cancelled" };
   // Claude Code explains the exit code 1 of `grep`, `diff` and their like, and reports any other as a failure.
   return { exitCode: returnCodeInterpretation ? 1 : 0 };
-}
-
-/** A clipped response in the shape of the whole one: its first long text or list holds `text`, and the rest is empty. */
-function withText(response: unknown, text: string): unknown {
-  let left = text;
-  const take = () => {
-    const taken = left;
-    left = "";
-    return taken;
-  };
-  const empty = (value: unknown): unknown => {
-    // Short text may be a tag that the shape requires.
-    if (typeof value === "string") return value.length > 16 ? take() : value;
-    if (Array.isArray(value)) return value.slice(0, 1).map((item) => (typeof item === "string" ? take() : empty(item)));
-    return isRecord(value) ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, empty(item)])) : value;
-  };
-  return empty(response);
-}
-
-function isRecord(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-function isBlockList(value: unknown): value is Block[] {
-  return Array.isArray(value) && value.length > 0 && value.every((item) => typeof item?.type === "string");
 }

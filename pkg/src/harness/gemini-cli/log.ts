@@ -1,20 +1,35 @@
 // Gemini CLI: a session (one document, or a journal with one record a line) and a saved checkpoint,
 // which is the API's own list of contents.
 
-import type { Result } from "curbline";
-import { type Fields, fields, identifier, isFields, objects, string, textOf, timeOf } from "../logs/json.js";
+import type { Usage } from "curbline";
+import {
+  defined,
+  type Fields,
+  fields,
+  identifier,
+  isFields,
+  objects,
+  proseOf,
+  string,
+  textOf,
+  timeOf,
+} from "../logs/json.js";
 import type { Format, RunBuilder } from "../logs/run.js";
+import { total } from "../logs/usage.js";
+import { folderOf, isInjected, resultOf, traitsOf } from "./tools.js";
 
-function resultOf(response: Fields, status?: unknown): Result {
-  const said = response.output ?? response.error;
-  const output = said === undefined && Object.keys(response).length > 0 ? JSON.stringify(response) : textOf(said);
-  if (status === "cancelled") return { output, status };
-  // A command that fails is still a `success`; its code is in the lines that follow its output.
-  const exit = /\nExit Code: (\d{1,10})(\n(Signal|Background PIDs|Process Group PGID): .*)*\s*$/.exec(
-    output.slice(-400),
-  );
-  if (exit) return { output, exitCode: Number(exit[1]) };
-  return { output, status: status === "error" || response.error ? "failed" : "completed" };
+function usageIn({ tokens }: Fields): Usage | undefined {
+  if (!isFields(tokens)) return undefined;
+  return defined<Usage>({
+    inputTokens: total(tokens.input, tokens.tool),
+    outputTokens: total(tokens.output, tokens.thoughts),
+    cachedInputTokens: total(tokens.cached) || undefined,
+  });
+}
+
+function addCall({ name, args, id }: Fields, run: RunBuilder, nowMs: number | undefined) {
+  const tool = string(name) ?? "";
+  return run.call(tool, args, { id: identifier(id), nowMs, traits: traitsOf(tool), folder: folderOf(tool, args) });
 }
 
 function patched(message: Fields, patch: Fields): Fields {
@@ -24,28 +39,36 @@ function patched(message: Fields, patch: Fields): Fields {
 }
 
 /** The journal writes a message again as it grows. A rewind is ignored, because those calls did run. */
-function latestMessages(entries: Fields[]): Fields[] {
-  const messages = new Map<unknown, Fields>();
+function latestMessages(entries: Fields[]): { message: Fields; entry: Fields }[] {
+  const messages = new Map<unknown, { message: Fields; entry: Fields }>();
   for (const entry of entries) {
     for (const message of [entry, ...objects(fields(entry.$set).messages)]) {
-      if ("type" in message || "parts" in message) messages.set(message.id ?? message, message);
+      if ("type" in message || "parts" in message) messages.set(message.id ?? message, { message, entry });
     }
     for (const patch of objects([entry.$patch, ...objects(fields(entry.$patch).updates)])) {
-      const message = messages.get(patch.id);
-      if (message) messages.set(patch.id, patched(message, patch));
+      const known = messages.get(patch.id);
+      if (known) known.message = patched(known.message, patch);
     }
   }
   return [...messages.values()];
 }
 
-function readMessage(message: Fields, run: RunBuilder): void {
+function readMessage(message: Fields, entry: Fields, run: RunBuilder): void {
   const nowMs = timeOf(message.timestamp);
   const content = message.parts ?? message.content;
   const parts = objects(content);
-  if (message.type === "gemini" || message.role === "model") run.turn();
+  if (message.type === "gemini" || message.role === "model") {
+    run.turn({
+      key: message.id,
+      text: proseOf(content),
+      usage: usageIn(message),
+      model: string(message.model),
+      nowMs,
+      entry,
+    });
+  }
   for (const call of objects(message.toolCalls)) {
-    const origin = { id: identifier(call.id), nowMs: timeOf(call.timestamp) ?? nowMs };
-    const step = run.call(string(call.name), call.args, origin);
+    const step = addCall(call, run, timeOf(call.timestamp) ?? nowMs);
     const part = objects([call.result].flat()).find((each) => isFields(each.functionResponse));
     const response = fields(part?.functionResponse).response ?? { output: call.result ?? call.resultDisplay };
     const ended = call.result || ["success", "error", "cancelled"].includes(String(call.status));
@@ -53,7 +76,7 @@ function readMessage(message: Fields, run: RunBuilder): void {
   }
   if (message.toolCalls === undefined) {
     for (const call of objects(parts.map((part) => part.functionCall))) {
-      run.call(string(call.name), call.args, { id: identifier(call.id), nowMs });
+      addCall(call, run, nowMs);
     }
   }
   const answers = objects(parts.map((part) => part.functionResponse));
@@ -62,7 +85,8 @@ function readMessage(message: Fields, run: RunBuilder): void {
     const known = run.awaits(identifier(id));
     if (known || "parts" in message) run.result(known ? identifier(id) : undefined, resultOf(fields(response)));
   }
-  if ((message.type ?? message.role) === "user" && answers.length === 0) run.user(textOf(content), { nowMs });
+  if ((message.type ?? message.role) === "user" && answers.length === 0 && !isInjected(textOf(content)))
+    run.user(textOf(content), { nowMs });
 }
 
 export const gemini: Format = {
@@ -71,7 +95,8 @@ export const gemini: Format = {
     entry.type === "gemini" ||
     ("projectHash" in entry && !("messages" in entry)) ||
     objects(entry.parts).some((part) => isFields(part.functionCall)),
+  companions: /\/\.gemini\/tmp\/[^/]+\/logs\.json$/,
   read(entries, run) {
-    for (const message of latestMessages(entries)) readMessage(message, run);
+    for (const { message, entry } of latestMessages(entries)) readMessage(message, entry, run);
   },
 };

@@ -33,6 +33,11 @@ export function formatOf(entries: readonly Fields[]): Format | undefined {
   return FORMATS.find((format) => entries.some(format.owns));
 }
 
+/** Whether a file is one of those that agents keep beside their logs. */
+export function isCompanion(path: string): boolean {
+  return FORMATS.some(({ companions }) => companions?.test(path.replaceAll("\\", "/")));
+}
+
 function declaredFormat(document: Fields): Format | undefined {
   if (string(document.schema_version)?.startsWith("ATIF")) return atif;
   if ("projectHash" in document) return gemini;

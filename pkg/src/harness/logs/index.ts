@@ -4,11 +4,12 @@
 import { documentOf, formatOf } from "./detect.js";
 import { isOwnStep, OWN_FORMAT, ownSteps, stepOf } from "./formats/curbline.js";
 import { openai } from "./formats/openai.js";
-import { type Fields, isFields, objects } from "./json.js";
+import { type Fields, fields, isFields, objects } from "./json.js";
 import { type Fault, type JsonRecord, NOT_JSON, recordsOf } from "./records.js";
-import { type Format, type Run, RunBuilder, type Step } from "./run.js";
-import type { Bytes, Gunzip } from "./text.js";
+import { type Format, MissingPart, type Run, RunBuilder, type Source, type Step } from "./run.js";
+import type { Bytes, Unpack } from "./text.js";
 
+export { isCompanion } from "./detect.js";
 export { OWN_FORMAT } from "./formats/curbline.js";
 export type { Fault } from "./records.js";
 export type { CallStep, Run, Step } from "./run.js";
@@ -23,10 +24,12 @@ const PATIENCE = 200;
 
 class Reader {
   readonly #name: string;
+  readonly #open: Source["open"];
   #runs = 0;
 
-  constructor(name: string) {
+  constructor(name: string, open: Source["open"]) {
     this.#name = name;
+    this.#open = open;
   }
 
   /** Yields a document's run at once. An entry waits in `loose` for the rest of its run. */
@@ -40,7 +43,8 @@ class Reader {
       return yield* this.gather(entries);
     }
     const document = isFields(value) ? documentOf(value) : undefined;
-    if (document) yield this.#foreign(document.format, document.entries, line);
+    if (document)
+      yield this.#foreign(document.format, document.entries, line, { document: fields(value), open: this.#open });
     else if (isFields(value) && "steps" in value) yield this.#own(value, line);
     else loose.push({ value, line });
   }
@@ -73,12 +77,13 @@ class Reader {
     return typeof id === "string" || typeof id === "number" ? { ...run, id } : run;
   }
 
-  #foreign(format: Format, entries: Fields[], line: number): Found {
+  #foreign(format: Format, entries: Fields[], line: number, source?: Source): Found {
     const builder = new RunBuilder();
     try {
-      format.read(entries, builder);
+      format.read(entries, builder, source);
     } catch (error) {
       if (error instanceof RangeError) return { fault: "a value is nested too deeply or is too large", line };
+      if (error instanceof MissingPart) return { fault: error.message, line };
       throw error;
     }
     return this.#run(format.name, line, builder.steps);
@@ -89,12 +94,12 @@ class Reader {
   }
 }
 
-async function* everything(bytes: Bytes, name: string, gunzip: Gunzip): AsyncGenerator<Found> {
-  const reader = new Reader(name);
+async function* everything(bytes: Bytes, name: string, unpack: Unpack, open: Source["open"]): AsyncGenerator<Found> {
+  const reader = new Reader(name, open);
   const loose: JsonRecord[] = [];
   let faults = 0;
   let records = 0;
-  for await (const record of recordsOf(bytes, gunzip)) {
+  for await (const record of recordsOf(bytes, unpack)) {
     if ("fault" in record) {
       yield record;
       if (records === 0 && ++faults === PATIENCE) return;
@@ -126,9 +131,14 @@ function explain(held: readonly Found[]): Fault[] {
 }
 
 /** The runs and faults of one file. Runs that have no id of their own are called after `name`. */
-export async function* readLog(bytes: Bytes, name: string, gunzip: Gunzip): AsyncGenerator<Found> {
+export async function* readLog(
+  bytes: Bytes,
+  name: string,
+  unpack: Unpack,
+  open?: Source["open"],
+): AsyncGenerator<Found> {
   let held: Found[] | undefined = [];
-  for await (const found of everything(bytes, name, gunzip)) {
+  for await (const found of everything(bytes, name, unpack, open)) {
     if (held && ("fault" in found || isBareChat(found))) {
       held.push(found);
       continue;

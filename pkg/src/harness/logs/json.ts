@@ -47,6 +47,16 @@ export function textOf(content: unknown): string {
   return blocks.map((block) => (typeof text(block) === "string" ? text(block) : JSON.stringify(block))).join("\n");
 }
 
+/** The words in a message's content, without its calls, images and reasoning. */
+export function proseOf(content: unknown): string | undefined {
+  if (typeof content === "string") return string(content);
+  return string(
+    objects(content)
+      .flatMap((block) => (block.thought ? [] : (string(block.text) ?? [])))
+      .join("\n"),
+  );
+}
+
 /** An ISO date or a Unix time, in milliseconds. */
 export function timeOf(value: unknown): number | undefined {
   // As milliseconds 1e11 is in 1973, and as seconds it is in 5138.

@@ -2,7 +2,7 @@
 // A bad record costs only itself: it is named by its line, and reading goes on at the next one.
 
 import { Syntax } from "./syntax.js";
-import { type Bytes, type Gunzip, linesOf } from "./text.js";
+import { type Bytes, linesOf, type Unpack } from "./text.js";
 
 /** Something wrong with a file. Without a line, it is about the whole file. */
 export interface Fault {
@@ -103,10 +103,10 @@ class Splitter {
 }
 
 /** Every JSON value of a file, and every fault, in order. It does not throw. */
-export async function* recordsOf(bytes: Bytes, gunzip: Gunzip): AsyncGenerator<Found> {
+export async function* recordsOf(bytes: Bytes, unpack: Unpack): AsyncGenerator<Found> {
   const splitter = new Splitter();
   try {
-    for await (const lines of linesOf(bytes, gunzip)) for (const line of lines) yield* splitter.push(line);
+    for await (const lines of linesOf(bytes, unpack)) for (const line of lines) yield* splitter.push(line);
     yield* splitter.end();
   } catch (error) {
     const fault = error instanceof Error ? error.message : String(error);

@@ -1,7 +1,8 @@
 // A recorded run in Curbline's own shapes, and the bookkeeping that every reader needs to make
 // one: counting turns, and pairing each result with its call.
 
-import type { Call, Command, Result } from "curbline";
+import type { Call, Command, Result, Turn, Usage } from "curbline";
+import { homeAround, type Place, within } from "../place.js";
 import { defined, type Fields } from "./json.js";
 
 export interface CallStep {
@@ -10,7 +11,7 @@ export interface CallStep {
   result?: Result;
 }
 
-export type Step = CallStep | { control: Command; said?: string } | { stop: Fields };
+export type Step = CallStep | { control: Command; said?: string } | { stop: Fields } | { turn: Turn };
 
 export interface Run {
   id: string | number;
@@ -23,12 +24,24 @@ export interface Run {
   stepLines?: number[];
 }
 
+/** What surrounds the entries of a run that is one document. */
+export interface Source {
+  document: Fields;
+  /** Reads another document that this one names, where files can be read. */
+  open?: ((path: string) => unknown) | undefined;
+}
+
+/** A log names a part of its run that cannot be read. */
+export class MissingPart extends Error {}
+
 /** A way in which agents write down what they did: a list of entries, some of which are calls. */
 export interface Format {
   name: string;
   /** Whether this entry could come from no format that is tried later. */
   owns(entry: Fields): boolean;
-  read(entries: Fields[], run: RunBuilder): void;
+  read(entries: Fields[], run: RunBuilder, source?: Source): void;
+  /** The paths of JSON files that the agent keeps beside its logs, and that are none. */
+  companions?: RegExp;
 }
 
 interface Origin {
@@ -37,30 +50,90 @@ interface Origin {
   agent?: string | undefined;
 }
 
+/** What a log tells of one answer of the model, or of a piece of it. */
+export interface Piece extends Omit<Origin, "id"> {
+  /** An answer that is logged in pieces gives the same key for each. */
+  key?: unknown;
+  text?: string | undefined;
+  model?: string | undefined;
+  /** Of the whole answer so far. */
+  usage?: Usage | undefined;
+  /** Where in the log it stands. */
+  entry?: Fields | undefined;
+}
+
+/** One answer of the model, with the calls that it made. */
+export interface Answer {
+  key: unknown;
+  entry: Fields | undefined;
+  turn: Turn;
+  calls: CallStep[];
+}
+
 export class RunBuilder {
   readonly steps: Step[] = [];
-  readonly #turns = new Map<string | undefined, { count: number; key: unknown }>();
+  readonly answers: Answer[] = [];
+  readonly #latest = new Map<string | undefined, Answer>();
   /** Calls that have no result yet, by id. Some harnesses use one id again and again. */
   readonly #waiting = new Map<string | undefined, CallStep[]>();
   #unanswered: CallStep[] = [];
+  #place: Place = {};
 
-  /** The model answers. An answer that is logged in pieces gives the same key for each. */
-  turn(key?: unknown, agent?: string): void {
-    const last = this.#turns.get(agent);
-    if (key !== undefined && key === last?.key) return;
-    this.#turns.set(agent, { count: (last?.count ?? 0) + 1, key });
-    this.#unanswered = [];
+  /** The model answers. */
+  turn({ key, agent, nowMs, entry, model, ...piece }: Piece = {}): void {
+    const last = this.#latest.get(agent);
+    if (key === undefined || key !== last?.key) {
+      const turn = defined<Turn>({ turn: (last?.turn.turn ?? 0) + 1, calls: 0, model, agent, nowMs });
+      const answer = { key, entry, turn, calls: [] };
+      this.#latest.set(agent, answer);
+      this.answers.push(answer);
+      this.steps.push({ turn });
+      this.#unanswered = [];
+    }
+    this.more({ ...piece, agent });
   }
 
-  call(tool: string | undefined, args: unknown, { id, nowMs, agent }: Origin = {}): CallStep {
-    const turn = this.#turns.get(agent)?.count;
-    const step = { call: defined<Call>({ tool: tool?.trim() || "(unnamed)", args, id, turn, nowMs, agent }) };
+  /** More of the latest answer. */
+  more({ text, usage, agent }: Piece): void {
+    const turn = this.#latest.get(agent)?.turn;
+    if (turn && text?.trim()) turn.text = turn.text ? `${turn.text}\n${text}` : text;
+    if (turn && usage) turn.usage = usage;
+  }
+
+  /** The agent now works in this folder. The first one is taken for the project's root. */
+  workIn(cwd: string | undefined): void {
+    if (cwd === undefined || cwd === this.#place.cwd) return;
+    this.#place = defined<Place>({ cwd, root: this.#place.root ?? cwd, home: this.#place.home ?? homeAround(cwd) });
+  }
+
+  /** `folder` is where this call alone runs. */
+  call(
+    tool: string | undefined,
+    args: unknown,
+    { id, nowMs, agent, traits, folder }: Origin & { traits?: Call["traits"]; folder?: string | undefined } = {},
+  ): CallStep {
+    const answer = this.#latest.get(agent);
+    const turn = answer?.turn.turn;
+    const place = { ...this.#place, cwd: within(this.#place.cwd, folder) };
+    const step = {
+      call: defined<Call>({ tool: tool?.trim() || "(unnamed)", args, id, turn, nowMs, agent, traits, ...place }),
+    };
     this.steps.push(step);
+    if (answer) answer.turn.calls = answer.calls.push(step);
     this.#unanswered.push(step);
     const waiting = this.#waiting.get(id);
     if (waiting && waiting[0]?.call.turn === turn) waiting.push(step);
     else this.#waiting.set(id, [step]);
     return step;
+  }
+
+  /** Takes back a call that turned out to be only a wrapper around others. */
+  drop(step: CallStep): void {
+    this.steps.splice(this.steps.lastIndexOf(step), 1);
+    const answer = this.answers.findLast(({ calls }) => calls.includes(step));
+    if (answer === undefined) return;
+    answer.calls = answer.calls.filter((call) => call !== step);
+    answer.turn.calls = answer.calls.length;
   }
 
   awaits(id: string | undefined): boolean {

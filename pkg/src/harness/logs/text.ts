@@ -1,20 +1,20 @@
-// From the bytes of a file to its lines, without holding the file: gzip and UTF-16 are told by
+// From the bytes of a file to its lines, without holding the file: compression and UTF-16 are told by
 // the first bytes, never by the name.
 
 export type Bytes = AsyncIterable<Uint8Array>;
 /** Passed in, because Node's zlib reads files that were joined with `cat` and a browser's does not. */
-export type Gunzip = (bytes: Bytes) => Bytes;
+export type Unpack = (bytes: Bytes, codec: "gzip" | "zstd") => Bytes;
 
 /** The first bytes, and a stream that still has them. */
 async function peek(bytes: Bytes): Promise<[Uint8Array, Bytes]> {
   const source = bytes[Symbol.asyncIterator]();
   const taken: Uint8Array[] = [];
   const head: number[] = [];
-  while (head.length < 2) {
+  while (head.length < 4) {
     const next = await source.next();
     if (next.done) break;
     taken.push(next.value);
-    head.push(...next.value.subarray(0, 2));
+    head.push(...next.value.subarray(0, 4));
   }
   async function* whole(): Bytes {
     try {
@@ -46,9 +46,11 @@ export function decodeText(bytes: Uint8Array): string {
 }
 
 /** The lines, in batches. The last one may be unfinished. */
-export async function* linesOf(bytes: Bytes, gunzip: Gunzip): AsyncGenerator<string[]> {
+export async function* linesOf(bytes: Bytes, unpack: Unpack): AsyncGenerator<string[]> {
   let [head, stream] = await peek(bytes);
-  if (head[0] === 0x1f && head[1] === 0x8b) [head, stream] = await peek(gunzip(stream));
+  const starts = (...magic: number[]) => magic.every((byte, at) => head[at] === byte);
+  const codec = starts(0x1f, 0x8b) ? "gzip" : starts(0x28, 0xb5, 0x2f, 0xfd) ? "zstd" : undefined;
+  if (codec) [head, stream] = await peek(unpack(stream, codec));
   const decoder = new TextDecoder(encodingOf(head));
   let unfinished = "";
   let afterReturn = false;

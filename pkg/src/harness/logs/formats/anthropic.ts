@@ -1,9 +1,10 @@
 // Anthropic's Messages API: `tool_use` blocks in the model's message, `tool_result` blocks in the next.
 
 import type { Result } from "curbline";
-import { type Fields, identifier, objects, string, textOf } from "../json.js";
+import { type Fields, identifier, objects, proseOf, string, textOf } from "../json.js";
 import type { Format } from "../run.js";
 import { textResult } from "../shell.js";
+import { usageOf } from "../usage.js";
 
 export function isToolUse(block: Fields): boolean {
   return block.type === "tool_use" || block.type === "server_tool_use" || block.type === "mcp_tool_use";
@@ -25,7 +26,7 @@ export const anthropic: Format = {
   read(messages, run) {
     for (const message of messages) {
       const blocks = objects(message.content);
-      if (message.role === "assistant") run.turn();
+      if (message.role === "assistant") run.turn({ text: proseOf(message.content), usage: usageOf(message.usage) });
       for (const block of blocks) {
         if (isToolUse(block)) run.call(string(block.name), block.input, { id: identifier(block.id) });
         else if (isToolResult(block)) run.result(identifier(block.tool_use_id), blockResult(block));

@@ -1,24 +1,25 @@
 // Curbline's own runs. Only the outline is checked here: the engine judges each call and result.
 
-import type { Call, Command, Result } from "curbline";
+import type { Call, Command, Result, Turn } from "curbline";
 import { type Fields, isFields, string } from "../json.js";
 import type { Step } from "../run.js";
 
 export const OWN_FORMAT = "Curbline";
 
 export function isOwnStep(entry: Fields): boolean {
-  return isFields(entry.call) || isFields(entry.control) || isFields(entry.stop);
+  return isFields(entry.call) || isFields(entry.control) || isFields(entry.stop) || isFields(entry.turn);
 }
 
 /** The step, or what is wrong with it. */
 export function stepOf(value: unknown): Step | string {
   if (!isFields(value)) return "is not an object";
-  const kinds = ["call", "control", "stop"].filter((key) => key in value);
+  const kinds = ["call", "control", "stop", "turn"].filter((key) => key in value);
   const [kind] = kinds;
-  if (kind === undefined || kinds.length > 1) return "must have one of `call`, `control` and `stop`";
+  if (kind === undefined || kinds.length > 1) return "must have one of `call`, `control`, `stop` and `turn`";
   const body = value[kind];
   if (!isFields(body)) return `has a \`${kind}\` that is not an object`;
   if (kind === "stop") return { stop: body };
+  if (kind === "turn") return { turn: body as Turn };
   if (kind === "control") return { control: body as unknown as Command, said: string(value.said) ?? "" };
   const call = body as unknown as Call;
   if (isFields(value.result)) return { call, result: value.result as Result };

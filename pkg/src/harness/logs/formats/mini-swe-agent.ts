@@ -1,9 +1,10 @@
 // mini-swe-agent trajectories. The model writes a command in a code block, and the harness answers
 // in the user's name, so only the first user message is a person's.
 
-import { type Fields, fields, identifier, objects, string, textOf, timeOf } from "../json.js";
+import { type Fields, fields, identifier, objects, proseOf, string, textOf, timeOf } from "../json.js";
 import type { Format } from "../run.js";
 import { textResult } from "../shell.js";
+import { usageOf } from "../usage.js";
 import { readToolCalls } from "./openai.js";
 
 function commandsOf(message: Fields): string[] {
@@ -35,7 +36,7 @@ export const miniSweAgent: Format = {
       const nowMs = timeOf(message.timestamp ?? extra.timestamp ?? fields(extra.response).created);
       if (message.role === "assistant") {
         started = true;
-        run.turn();
+        run.turn({ text: proseOf(message.content), usage: usageOf(fields(extra.response).usage, extra.cost), nowMs });
         if (readToolCalls(message, run, nowMs)) continue;
         for (const command of commandsOf(message)) run.call("bash", { command }, { nowMs });
       } else if (started) {

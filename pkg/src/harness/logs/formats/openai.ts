@@ -1,8 +1,20 @@
 // OpenAI's chat messages: `tool_calls` in the model's message, and a `tool` message for each result.
 
-import { type Fields, fields, identifier, isFields, objects, string, textOf, timeOf, unpacked } from "../json.js";
+import {
+  type Fields,
+  fields,
+  identifier,
+  isFields,
+  objects,
+  proseOf,
+  string,
+  textOf,
+  timeOf,
+  unpacked,
+} from "../json.js";
 import type { Format, RunBuilder } from "../run.js";
 import { textResult } from "../shell.js";
+import { usageOf } from "../usage.js";
 
 /** Adds the calls in one of the model's messages, and says whether it had any. */
 export function readToolCalls(message: Fields, run: RunBuilder, nowMs: number | undefined): boolean {
@@ -30,7 +42,7 @@ export const openai: Format = {
     for (const message of messages) {
       const nowMs = timeOf(message.timestamp);
       if (message.role === "assistant") {
-        run.turn();
+        run.turn({ text: proseOf(message.content), usage: usageOf(message.usage), nowMs });
         readToolCalls(message, run, nowMs);
       } else if (message.role === "tool" || message.role === "function") {
         const result = textResult(textOf(message.content));

@@ -9,12 +9,14 @@ import {
   integer,
   isFields,
   objects,
+  proseOf,
   string,
   textOf,
   timeOf,
   unpacked,
 } from "../json.js";
 import type { Format, RunBuilder } from "../run.js";
+import { usageOf } from "../usage.js";
 
 const NOT_CALLS = ["message", "system", "null", "recall", "change_agent_state", "condensation", "condensation_request"];
 
@@ -40,10 +42,13 @@ function readClassic(event: Fields, run: RunBuilder, ids: Map<unknown, string | 
   const action = string(event.action);
   if (action === "message" && event.source === "user") {
     run.user(textOf(fields(event.args).content ?? event.message), { nowMs });
+  } else if (action === "message" && event.source === "agent") {
+    run.turn({ text: proseOf(fields(event.args).content ?? event.message), nowMs });
   } else if (action && event.source !== "user" && event.source !== "environment" && !NOT_CALLS.includes(action)) {
     const id = identifier(metadata.tool_call_id ?? event.id);
     ids.set(event.id, id);
-    run.turn(fields(metadata.model_response).id);
+    const response = fields(metadata.model_response);
+    run.turn({ key: response.id, text: string(fields(event.args).thought), usage: usageOf(response.usage), nowMs });
     run.call(string(metadata.function_name) ?? action, argsOf(event, metadata), { id, nowMs });
   } else if (string(event.observation) && event.observation !== "null" && event.observation !== "agent_state_changed") {
     const id = identifier(metadata.tool_call_id) ?? ids.get(event.cause);
@@ -59,7 +64,7 @@ function readKinded(event: Fields, run: RunBuilder): void {
   const id = identifier(event.tool_call_id);
   if (event.kind === "ActionEvent") {
     const asked = fields(event.tool_call);
-    run.turn(event.llm_response_id);
+    run.turn({ key: event.llm_response_id, text: proseOf(event.thought), nowMs });
     run.call(string(event.tool_name), unpacked(fields(asked.function ?? asked).arguments) ?? event.action, {
       id,
       nowMs,
@@ -73,8 +78,13 @@ function readKinded(event: Fields, run: RunBuilder): void {
     run.result(id, { status: "rejected", output: textOf(event.rejection_reason) }, nowMs);
   } else if (event.kind === "MessageEvent" && event.source === "user") {
     run.user(textOf(fields(event.llm_message).content), { nowMs });
+  } else if (event.kind === "MessageEvent" && event.source === "agent") {
+    run.turn({ key: event.llm_response_id, text: proseOf(fields(event.llm_message).content), nowMs });
   }
 }
+
+/** A conversation may also be a folder with one file an event, whose name holds its number. */
+export const EVENT_FILE = /^(?:event-)?(\d+)(?:-[\w-]+)?\.json$/;
 
 export const openhands: Format = {
   name: "OpenHands",

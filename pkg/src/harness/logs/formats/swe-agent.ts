@@ -14,7 +14,7 @@ export const sweAgent: Format = {
     typeof entry.action === "string" && "observation" in entry && ("thought" in entry || "response" in entry),
   read(steps, run) {
     for (const step of steps) {
-      run.turn();
+      run.turn({ text: string(step.thought) });
       const action = string(step.action)?.trim();
       if (!action) continue;
       const own = COMMAND.exec(action);

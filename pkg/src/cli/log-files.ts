@@ -1,0 +1,40 @@
+// Runs that lie in more than one file.
+
+import { readFileSync } from "node:fs";
+import { readdir, readFile } from "node:fs/promises";
+import { dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { EVENT_FILE } from "../harness/logs/formats/openhands.js";
+import { type Bytes, decodeText } from "../harness/logs/text.js";
+import { causeOf } from "./errors.js";
+
+/** The files of an OpenHands conversation, in order, when `file` is one of them. */
+export async function eventFilesAround(file: string): Promise<string[] | undefined> {
+  const folder = dirname(file);
+  const numberOf = (name: string) => Number(EVENT_FILE.exec(name)?.[1]);
+  if (!/(^|[/\\])events$/.test(resolve(folder)) || Number.isNaN(numberOf(relative(folder, file)))) return undefined;
+  const names = (await readdir(folder)).filter((name) => EVENT_FILE.test(name));
+  return names.sort((a, b) => numberOf(a) - numberOf(b)).map((name) => join(folder, name));
+}
+
+/** The files as one, each on a line of its own. */
+export async function* joined(files: readonly string[]): Bytes {
+  for (const file of files) yield Buffer.from(`${decodeText(await readFile(file)).replace(/[\r\n]+/g, " ")}\n`);
+}
+
+/** Opens what a log names, but only in or under its own folder: a log is not to be trusted with the rest of the disk. */
+export function openerBeside(log: string, opened: Set<string>): (path: string) => unknown {
+  return (path) => {
+    const file = resolve(dirname(log), path);
+    const inside = relative(dirname(log), file);
+    if (log === "-" || path.includes("://") || inside.startsWith("..") || isAbsolute(inside)) return undefined;
+    try {
+      const document: unknown = JSON.parse(decodeText(readFileSync(file)));
+      opened.add(file);
+      return document;
+    } catch (error) {
+      // Trajectories are often passed on without their sub-agents'.
+      if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
+      throw new Error(causeOf(error));
+    }
+  };
+}

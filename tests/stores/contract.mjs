@@ -6,6 +6,12 @@ const bytes = (...values) => Uint8Array.from(values);
 const event = (seq) => ({ seq, type: "note", reason: `line\nbreak, "quotes" and ✓ ${seq}` });
 const events = (...seqs) => seqs.map(event);
 
+export async function listed(store) {
+  const ids = [];
+  for await (const { runId } of store.list()) ids.push(runId);
+  return ids.sort();
+}
+
 /** Each check gets a store and a run id that it has never seen. */
 export const contract = {
   async "an unknown run has no state and no events"(store, id) {
@@ -96,6 +102,37 @@ export const contract = {
       assert.deepEqual(await store.load(name), bytes(n));
       assert.deepEqual(await store.events(name), events(n));
     }
+    assert.deepEqual(await listed(store), ids.sort());
+  },
+
+  async "runs are listed with the time of their last commit"(store, id) {
+    assert.deepEqual(await listed(store), []);
+    await store.commit(id, undefined, bytes(1), events(1, 2));
+    for await (const { changedAtMs } of store.list()) assert.ok(Math.abs(changedAtMs - Date.now()) < 600_000);
+    assert.deepEqual(await listed(store), [id]);
+  },
+
+  async "a run is deleted whole, and only in the state that was expected"(store, id) {
+    const log = Array.from({ length: 300 }, (_, index) => event(index + 1));
+    for (const name of [id, `${id}2`]) await store.commit(name, undefined, bytes(1), log);
+    assert.equal(await store.delete(id, bytes(2)), false);
+    assert.equal(await store.delete(id, bytes(1)), true);
+    assert.equal(await store.commit(id, bytes(1), bytes(2), []), false);
+    assert.deepEqual([await store.load(id), await store.events(id), await store.delete(id)], [undefined, [], false]);
+    assert.deepEqual(await listed(store), [`${id}2`]);
+    assert.equal(await store.delete(`${id}2`), true);
+    assert.equal(await store.commit(id, undefined, bytes(3), events(1)), true);
+    assert.deepEqual(await store.events(id), events(1));
+  },
+
+  async "of a delete and a commit that expect the same state, one wins"(store, id) {
+    await store.commit(id, undefined, bytes(1), events(1));
+    const [committed, deleted] = await Promise.all([
+      store.commit(id, bytes(1), bytes(2), []),
+      store.delete(id, bytes(1)),
+    ]);
+    assert.notEqual(committed, deleted);
+    assert.deepEqual(await store.load(id), committed ? bytes(2) : undefined);
   },
 
   async "guards that share a run lose no update, and the log verifies"(store, runId) {

@@ -7,7 +7,7 @@ import { after, test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { openGuard } from "curbline";
 import { fileStore } from "curbline/stores/file";
-import { contract } from "./contract.mjs";
+import { contract, listed } from "./contract.mjs";
 import { race } from "./race.mjs";
 
 const root = fs.mkdtempSync(join(tmpdir(), "curbline-stores-"));
@@ -120,4 +120,46 @@ test("a directory that cannot be used says why", async () => {
     message: /ENOTDIR/,
   });
   assert.throws(() => fileStore(""), { code: "invalid_value", path: "dir" });
+});
+
+test("a page of a long log is found without reading the rest", async (t) => {
+  const store = fileStore(newDir());
+  const log = Array.from({ length: 20_000 }, (_, n) => ({ seq: n + 1, reason: "é".repeat(n % 997 ? n % 90 : 20_000) }));
+  await store.commit("run", undefined, Uint8Array.of(1), log);
+  const [whole, reads] = [t.mock.method(fs, "readFileSync"), t.mock.method(fs, "readSync")];
+  for (const after of [0, 1, 996, 997, 998, 7777, 19_995, 20_000, 30_000]) {
+    reads.mock.resetCalls();
+    assert.deepEqual(await store.events("run", { after, limit: 10 }), log.slice(after, after + 10));
+    assert.ok(reads.mock.calls.reduce((bytes, call) => bytes + call.result, 0) < 500_000);
+  }
+  assert.ok(whole.mock.calls.every((call) => !String(call.arguments[0]).endsWith(".jsonl")));
+});
+
+test("on Windows, a rename waits for another process to close the file", async (t) => {
+  const { platform } = process;
+  Object.defineProperty(process, "platform", { value: "win32" });
+  t.after(() => Object.defineProperty(process, "platform", { value: platform }));
+  const { renameSync } = fs;
+  let renames = 0;
+  t.mock.method(fs, "renameSync", (from, to) => {
+    if (++renames % 3) throw Object.assign(new Error("operation not permitted"), { code: "EPERM" });
+    renameSync(from, to);
+  });
+  const { dir, guard } = await usedRun();
+  assert.equal((await guard.inspect()).calls, 2);
+  assert.equal(await fileStore(dir).commit("run", undefined, Uint8Array.of(1), []), false);
+  assert.equal(await fileStore(dir).delete("run", guard.state), true);
+});
+
+test("a listing has damaged runs and those with no `id` file, and nothing else", async () => {
+  const { dir, at } = await usedRun();
+  const store = fileStore(dir);
+  fs.rmSync(at("state"));
+  await store.commit("Chat 1", undefined, Uint8Array.of(1), []);
+  const name = fs.readdirSync(dir).find((entry) => entry.startsWith("Chat"));
+  fs.rmSync(join(dir, name, "id"));
+  for (const other of [".turns", "photos"]) fs.mkdirSync(join(dir, other));
+  fs.writeFileSync(join(dir, "notes"), "");
+  assert.deepEqual(await listed(store), [`./${name}`, "run"]);
+  assert.deepEqual(await store.load(`./${name}`), Uint8Array.of(1));
 });

@@ -5,7 +5,7 @@ import { redisStore } from "curbline/stores/redis";
 import { Redis } from "ioredis";
 import { createClient } from "redis";
 import { startRedis } from "../support/redis.mjs";
-import { contract } from "./contract.mjs";
+import { contract, listed } from "./contract.mjs";
 import { race } from "./race.mjs";
 
 const server = await startRedis();
@@ -89,4 +89,24 @@ test("a server that hangs or dies fails closed", async (t) => {
 test("a wrong client or option is refused at once", () => {
   assert.throws(() => redisStore(server.url), { code: "invalid_value", path: "client" });
   assert.throws(() => redisStore(redis, { ttlMs: 0 }), { code: "invalid_value", path: "ttlMs" });
+});
+
+test("a run that expired is told from one that was deleted", async () => {
+  const open = (runId, ttlMs) => openGuard({ store: redisStore(redis, { ttlMs }), runId });
+  const [idle, robbed] = [await open("idle", 30), await open("run", 3_600_000)];
+  await page(idle, 1);
+  await page(robbed, 1);
+  await redis.del([STATE, LOG]);
+  while ((await redis.keys("*")).length > 0) await new Promise((resolve) => setTimeout(resolve, 20));
+  await assert.rejects(page(idle, 2), { code: "run_expired" });
+  await assert.rejects(page(robbed, 2), { code: "store_damaged" });
+  assert.equal((await (await open("idle", 30)).inspect()).calls, 0);
+});
+
+test("a listing keeps to the store's prefix and the client's", async (t) => {
+  const prefixed = new Redis(server.url, { keyPrefix: "app:" });
+  t.after(() => prefixed.disconnect());
+  const stores = [redisStore(redis), redisStore(prefixed), redisStore(redis, { prefix: "c*" })];
+  for (const [n, store] of stores.entries()) await store.commit(`run-${n}`, undefined, Uint8Array.of(1), []);
+  assert.deepEqual(await Promise.all(stores.map(listed)), [["run-0"], ["run-1"], ["run-2"]]);
 });

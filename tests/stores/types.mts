@@ -2,6 +2,7 @@
 import type { DurableObjectStorage } from "@cloudflare/workers-types/index.ts";
 import type { Client as Client2 } from "@modelcontextprotocol/client";
 import type { Client as Client1 } from "@modelcontextprotocol/sdk/client/index.js";
+import { Redis as Upstash } from "@upstash/redis";
 import { openGuard } from "curbline";
 import { guardClient } from "curbline/mcp";
 import { durableObjectStore } from "curbline/stores/durable-object";
@@ -16,6 +17,7 @@ redisStore(createClient());
 redisStore(createCluster({ rootNodes: [] }));
 redisStore(new Redis());
 redisStore(new Cluster([]));
+redisStore(new Upstash({ url: "", token: "" }));
 // @ts-expect-error A URL is not a client.
 redisStore("redis://localhost");
 

@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:net";
 
-async function freePort() {
+export async function freePort() {
   const probe = createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
   const { port } = probe.address();
@@ -11,10 +11,11 @@ async function freePort() {
   return port;
 }
 
-export async function startRedis() {
+export async function startRedis(...more) {
   const port = await freePort();
   const flags = ["--bind", "127.0.0.1", "--port", String(port), "--save", "", "--appendonly", "no"];
-  const server = spawn("redis-server", flags, { stdio: ["ignore", "pipe", "inherit"] });
+  const server = spawn("redis-server", [...flags, ...more], { stdio: ["ignore", "pipe", "inherit"] });
+  process.once("exit", () => server.kill("SIGKILL"));
   let log = "";
   await new Promise((resolve, reject) => {
     server.on("error", (error) => reject(new Error("these tests need `redis-server` on the PATH", { cause: error })));

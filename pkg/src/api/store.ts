@@ -13,6 +13,23 @@ export interface EventRange {
   limit?: number | undefined;
 }
 
+/** How a blob is to be kept. */
+export interface CommitOptions {
+  /**
+   * Given for the blobs of a group, in place of the store's own time to live: the blob may be
+   * forgotten this long after the commit, and no sooner. `Infinity` means never.
+   */
+  keepMs?: number | undefined;
+}
+
+/** A run, or a blob of a group, as `list` gives it. */
+export interface StoreEntry {
+  /** The id under which it is stored. */
+  runId: string;
+  /** The time of its last commit. Absent when the store does not know it. */
+  changedAtMs?: number | undefined;
+}
+
 /** Holds the state and the events of any number of runs. A store that cannot answer throws. */
 export interface Store {
   /** The run's state. `undefined` only for a run of which the store holds no trace. */
@@ -26,7 +43,20 @@ export interface Store {
     expected: Uint8Array | undefined,
     state: Uint8Array,
     events: readonly Event[],
+    options?: CommitOptions,
   ): Promise<boolean>;
   /** The run's events, oldest first. */
   events(runId: string, range?: EventRange): Promise<Event[]>;
+  /** All that the store holds, damaged or not, in no particular order. */
+  list?(): AsyncIterable<StoreEntry>;
+  /**
+   * Removes a run with its events, and says whether it did. With `expected`, only if that is still
+   * the run's state. Without, even if the run is damaged.
+   */
+  delete?(runId: string, expected?: Uint8Array): Promise<boolean>;
+  /** Whether the time to live has run out of a state that `load` gave or `commit` took. */
+  hasExpired?(state: Uint8Array): boolean;
 }
+
+/** A store that can list and delete, as all of this package's can. */
+export type ManagedStore = Store & Required<Pick<Store, "list" | "delete">>;

@@ -34,6 +34,10 @@ export class StoredRun {
   async load(): Promise<Uint8Array | undefined> {
     const state = await this.#ask("load", () => this.#store.load(this.#id));
     if (state === undefined) {
+      if (this.state && this.#store.hasExpired?.(this.state)) {
+        const message = `the run ${JSON.stringify(this.#id)} has expired: it was idle for longer than the store's \`ttlMs\``;
+        throw new CurblineError({ code: "run_expired", message, help: "open a new guard to start the run afresh" });
+      }
       if (this.state) throw this.#damaged("its state has vanished from the store");
     } else if (!isBytes(state)) {
       throw this.#damaged("the store's `load` gave neither bytes nor `undefined`");

@@ -34,3 +34,8 @@ export function parseEvent(runId: string, text: unknown, position: number): Even
 export function keyOf(runId: string): string {
   return runId.replace(/[^\w.-]/g, (unit) => `%${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
+
+/** The inverse of `keyOf`. */
+export function idOf(key: string): string {
+  return key.replace(/%([0-9a-f]{4})/g, (_, unit) => String.fromCharCode(Number.parseInt(unit, 16)));
+}

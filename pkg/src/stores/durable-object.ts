@@ -2,13 +2,14 @@
 //
 // A value holds 128 KiB, which fits any state but not a log, so each event has a key of its own.
 
-import type { Store } from "curbline";
+import type { ManagedStore } from "curbline";
 import { sameBytes } from "../wasm/bytes.js";
-import { damaged, keyOf, parseEvent, positions } from "./common.js";
+import { damaged, idOf, invalid, keyOf, parseEvent, positions } from "./common.js";
 
 interface Entries {
   get(key: string): Promise<unknown>;
   put(key: string, value: unknown): Promise<void>;
+  delete?(keys: string[]): Promise<unknown>;
   list(options: { prefix: string; start?: string; end?: string; limit?: number }): Promise<Map<string, unknown>>;
 }
 
@@ -20,10 +21,15 @@ export interface DurableStorage extends Entries {
 interface Run {
   state: Uint8Array;
   events: number;
+  changedAtMs?: number;
 }
 
+const PREFIX = "curbline:";
+/** The most that one `delete` takes. */
+const KEYS_AT_ONCE = 128;
+
 /** A store in a Durable Object's storage. Its keys start with `curbline:`. */
-export function durableObjectStore(storage: DurableStorage): Store {
+export function durableObjectStore(storage: DurableStorage): ManagedStore {
   return {
     load: (runId) => storage.transaction(async (entries) => (await read(entries, runId))?.state.slice()),
     commit: (runId, expected, state, events) =>
@@ -33,7 +39,8 @@ export function durableObjectStore(storage: DurableStorage): Store {
         let count = run?.events ?? 0;
         for (const event of events) await entries.put(eventKey(runId, count++), JSON.stringify(event));
         // A view would be stored with the whole buffer behind it.
-        await entries.put(stateKey(runId), { state: new Uint8Array(state), events: count } satisfies Run);
+        const next: Run = { state: new Uint8Array(state), events: count, changedAtMs: Date.now() };
+        await entries.put(stateKey(runId), next);
         return true;
       }),
     async events(runId, range) {
@@ -43,6 +50,27 @@ export function durableObjectStore(storage: DurableStorage): Store {
       const found = await storage.list({ prefix: logPrefix(runId), ...bounds });
       return [...found.values()].map((text, index) => parseEvent(runId, text, start + index));
     },
+    async *list() {
+      for (let start = PREFIX; ; ) {
+        const [first] = (await storage.list({ prefix: PREFIX, start, limit: 1 })).keys();
+        if (first === undefined) return;
+        const [, key = ""] = first.split(":");
+        const run = (await storage.get(stateKey(idOf(key)))) as Partial<Run> | null | undefined;
+        yield { runId: idOf(key), changedAtMs: run?.changedAtMs };
+        // `;` sorts right after `:`, so this skips the run's events.
+        start = `${PREFIX}${key};`;
+      }
+    },
+    delete: (runId, expected) =>
+      storage.transaction(async (entries) => {
+        if (!entries.delete) throw invalid("storage", "a Durable Object's `ctx.storage`, which has `delete`");
+        if (expected && !sameBytes((await read(entries, runId))?.state, expected)) return false;
+        for (let deleted = false; ; deleted = true) {
+          const found = await entries.list({ prefix: `${PREFIX}${keyOf(runId)}:`, limit: KEYS_AT_ONCE });
+          if (found.size === 0) return deleted;
+          await entries.delete([...found.keys()]);
+        }
+      }),
   };
 }
 
@@ -63,11 +91,11 @@ async function read(entries: Entries, runId: string): Promise<Run | undefined> {
 }
 
 function stateKey(runId: string): string {
-  return `curbline:${keyOf(runId)}:state`;
+  return `${PREFIX}${keyOf(runId)}:state`;
 }
 
 function logPrefix(runId: string): string {
-  return `curbline:${keyOf(runId)}:event:`;
+  return `${PREFIX}${keyOf(runId)}:event:`;
 }
 
 /** Padded, because keys are listed in the order of their text. */

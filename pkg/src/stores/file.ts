@@ -1,56 +1,36 @@
-// Runs in a directory that several processes share.
-//
-// Node has no file lock that dies with its holder, and a lock file must be broken on a guess:
-// too early loses an update, too late stalls every writer. So there is no lock. A run's folder has
-//
-//   state                       the blob
-//   events.jsonl                the log
-//   head.<count>.<id>.<bytes>   an empty file, named for the latest commit and the log's length
-//
-// A writer stages `<count>.<id>.state` and `<count>.<id>.events`, then renames the head. That
-// rename is the commit, and only one rival can make it, since a head's name never comes back.
-// Whoever next looks at the folder moves the staged files into place, so a writer may die or stall
-// at any point. Doing so twice is harmless: the events go to a fixed offset, and a rename works once.
-//
-// Only the listing that opens each operation is asynchronous, so that a mount that hangs times out.
-// The rest is small and synchronous: thirty trips to the thread pool would lose most races.
+// Runs in a directory that several processes share, a folder each.
 
 import fs from "node:fs";
 import { join, resolve } from "node:path";
-import type { Store } from "curbline";
-import { sameBytes } from "../wasm/bytes.js";
-import { damaged, invalid, parseEvent, positions } from "./common.js";
+import type { ManagedStore, StoreEntry } from "curbline";
+import { invalid, parseEvent, positions } from "./common.js";
+import { ID, LOG, RunFolder, STATE } from "./file/folder.js";
+import { readLines } from "./file/log.js";
+import { ignoreMissing, unlessMissing } from "./file/system.js";
 
 export interface FileStoreOptions {
   /** Flush each commit to the disk, so that it outlives a power cut too. Default: `false`. */
   fsync?: boolean | undefined;
 }
 
-const STATE = "state";
-const LOG = "events.jsonl";
-const HEAD = /^head\.(\d+)\.(\w+)\.(\d+)$/;
-const STAGED = /^(\d+)\.(\w+)\.(?:state|events)$/;
-/** A listing that races a rename can show no head, or two. */
-const LISTINGS = 32;
-
-interface Head {
-  count: number;
-  id: string;
-  logBytes: number;
-}
+const PLAIN_NAME = /^[a-z0-9][a-z0-9_-]{0,99}$/;
+const RESERVED_NAME = /^(con|prn|aux|nul|com\d|lpt\d)$/;
+const HASHED_NAME = /^\w{0,40}\+[0-9a-f]{32}$/;
+/** Before a hashed name, it stands for the id of a folder that has no `id` file. */
+const BY_NAME = "./";
 
 /**
  * A store that keeps each run in a folder of `dir`, as `state` and `events.jsonl`. It is safe
  * across the processes of one machine, and only their user can read what it creates.
  */
-export function fileStore(dir: string, options: FileStoreOptions = {}): Store {
+export function fileStore(dir: string, options: FileStoreOptions = {}): ManagedStore {
   if (typeof dir !== "string" || dir === "") throw invalid("dir", "the path of a directory");
   const root = resolve(dir);
   const folder = async (runId: string) => new RunFolder(root, await nameOf(runId), runId, options.fsync === true);
   return {
     async load(runId) {
       const run = await folder(runId);
-      return (await run.settle()) && run.read(STATE);
+      return (await run.settle()) && run.state();
     },
     async commit(runId, expected, state, events) {
       const run = await folder(runId);
@@ -63,180 +43,44 @@ export function fileStore(dir: string, options: FileStoreOptions = {}): Store {
       const head = await run.settle();
       if (!head) return [];
       // Bytes past the head belong to a commit that is still being written.
-      const lines = new TextDecoder().decode(run.read(LOG).subarray(0, head.logBytes)).split("\n");
-      if (lines.at(-1) === "") lines.pop();
-      return lines.slice(start, end).map((line, index) => parseEvent(runId, line, start + index));
+      const lines = unlessMissing(() => readLines(run.at(LOG), head.logBytes, start, end)) ?? [];
+      return lines.map((line, index) => parseEvent(runId, line, start + index));
     },
+    async *list() {
+      for (const name of (await fs.promises.readdir(root).catch(ignoreMissing)) ?? []) {
+        const entry = entryOf(root, name);
+        if (entry) yield entry;
+      }
+    },
+    delete: async (runId, expected) => (await folder(runId)).delete(expected),
   };
+}
+
+/** The directory may hold other things too. A run's folder has its state or its log, even when damaged. */
+function entryOf(root: string, name: string): StoreEntry | undefined {
+  const isHashed = HASHED_NAME.test(name);
+  if (!isHashed && !PLAIN_NAME.test(name)) return undefined;
+  const stat = (...parts: string[]) => fs.statSync(join(root, name, ...parts), { throwIfNoEntry: false });
+  if (!stat()?.isDirectory()) return undefined;
+  const written = stat(STATE) ?? stat(LOG);
+  if (!written?.isFile()) return undefined;
+  return { runId: isHashed ? storedId(root, name) : name, changedAtMs: Math.floor(written.mtimeMs) };
+}
+
+function storedId(root: string, name: string): string {
+  try {
+    return String(JSON.parse(fs.readFileSync(join(root, name, ID), "utf8")));
+  } catch {
+    return BY_NAME + name;
+  }
 }
 
 /** A plain id is its own name. Any other gets a hash, since file systems fold case and reserve names. */
 async function nameOf(runId: string): Promise<string> {
-  if (/^[a-z0-9][a-z0-9_-]{0,99}$/.test(runId) && !/^(con|prn|aux|nul|com\d|lpt\d)$/.test(runId)) return runId;
+  if (PLAIN_NAME.test(runId) && !RESERVED_NAME.test(runId)) return runId;
+  if (runId.startsWith(BY_NAME) && HASHED_NAME.test(runId.slice(BY_NAME.length))) return runId.slice(BY_NAME.length);
   // Loaded late: it would add milliseconds to the start of every hook process.
   const { createHash } = await import("node:crypto");
   const hash = createHash("sha256").update(runId, "utf16le").digest("hex").slice(0, 32);
   return `${runId.slice(0, 40).replace(/[^\w]/g, "_")}+${hash}`;
-}
-
-class RunFolder {
-  private readonly path: string;
-
-  constructor(
-    private readonly root: string,
-    name: string,
-    private readonly runId: string,
-    private readonly fsync: boolean,
-  ) {
-    this.path = join(root, name);
-  }
-
-  /** The latest commit, once its files are in place. `undefined` when the run has no folder. */
-  async settle(): Promise<Head | undefined> {
-    for (let listing = 0; listing < LISTINGS; listing++) {
-      const names = await fs.promises.readdir(this.path).catch(ignoreMissing);
-      if (!names) return undefined;
-      const heads = names.flatMap((name) => parseHead(name) ?? []);
-      const head = heads[0];
-      if (!head || heads.length > 1) continue;
-      this.finish(head);
-      this.sweep(names, head);
-      const log = unlessMissing(() => fs.statSync(this.at(LOG)));
-      if (!log) throw this.damaged(`${LOG} is missing`);
-      // Once this head is gone, a longer log is a rival's commit.
-      if (log.size !== head.logBytes && fs.existsSync(this.at(headName(head)))) {
-        throw this.damaged(`${LOG} holds ${log.size} bytes, and ${head.logBytes} were written`);
-      }
-      return head;
-    }
-    throw this.damaged("its folder does not hold exactly one `head` file");
-  }
-
-  read(name: string): Uint8Array {
-    const bytes = unlessMissing(() => fs.readFileSync(this.at(name)));
-    if (!bytes) throw this.damaged(`${name} is missing`);
-    return new Uint8Array(bytes);
-  }
-
-  /** The folder appears whole or not at all, so one that lacks a file is damaged and never new. */
-  create(state: Uint8Array, lines: Uint8Array): boolean {
-    fs.mkdirSync(this.root, { recursive: true, mode: 0o700 });
-    const draft = fs.mkdtempSync(join(this.root, ".new-"));
-    try {
-      this.write(join(draft, STATE), "wx", state);
-      this.write(join(draft, LOG), "wx", lines);
-      this.write(join(draft, headName({ count: 1, id: newId(), logBytes: lines.length })), "wx", new Uint8Array());
-      this.flushFolder(draft);
-      fs.renameSync(draft, this.path);
-    } catch (error) {
-      fs.rmSync(draft, { recursive: true, force: true });
-      if (fs.existsSync(this.path)) return false;
-      throw error;
-    }
-    this.flushFolder(this.root);
-    return true;
-  }
-
-  async replace(expected: Uint8Array, state: Uint8Array, lines: Uint8Array): Promise<boolean> {
-    const head = await this.settle();
-    if (!head || !sameBytes(this.read(STATE), expected)) return false;
-    const next = { count: head.count + 1, id: newId(), logBytes: head.logBytes + lines.length };
-    const [stagedState, stagedEvents] = [this.staged(next, "state"), this.staged(next, "events")];
-    try {
-      this.write(stagedEvents, "wx", lines);
-      this.write(stagedState, "wx", state);
-      this.flushFolder(this.path);
-      fs.renameSync(this.at(headName(head)), this.at(headName(next)));
-    } catch (error) {
-      remove(stagedState);
-      remove(stagedEvents);
-      ignoreMissing(error);
-      return false;
-    }
-    this.flushFolder(this.path);
-    this.finish(next);
-    return true;
-  }
-
-  /** Moves a commit's staged files into place. They are gone when someone else has done so. */
-  private finish(head: Head): void {
-    const lines = unlessMissing(() => fs.readFileSync(this.staged(head, "events")));
-    if (!lines) return;
-    unlessMissing(() => this.write(this.at(LOG), "r+", lines, head.logBytes - lines.length));
-    unlessMissing(() => fs.renameSync(this.staged(head, "state"), this.at(STATE)));
-    this.flushFolder(this.path);
-    remove(this.staged(head, "events"));
-  }
-
-  /** Removes what was staged for a commit that a rival has won, by a writer that may be dead. */
-  private sweep(names: string[], head: Head): void {
-    for (const name of names) {
-      const [, count, id] = STAGED.exec(name) ?? [];
-      if (Number(count) <= head.count && id !== head.id) remove(this.at(name));
-    }
-  }
-
-  private write(path: string, flags: "wx" | "r+", bytes: Uint8Array, offset = 0): void {
-    const file = fs.openSync(path, flags, 0o600);
-    try {
-      for (let done = 0; done < bytes.length; ) {
-        done += fs.writeSync(file, bytes, done, bytes.length - done, offset + done);
-      }
-      if (this.fsync) fs.fsyncSync(file);
-    } finally {
-      fs.closeSync(file);
-    }
-  }
-
-  private flushFolder(path: string): void {
-    // Windows cannot flush a directory.
-    if (!this.fsync || process.platform === "win32") return;
-    const folder = fs.openSync(path, "r");
-    try {
-      fs.fsyncSync(folder);
-    } finally {
-      fs.closeSync(folder);
-    }
-  }
-
-  private at(name: string): string {
-    return join(this.path, name);
-  }
-
-  private staged(head: Head, part: "state" | "events"): string {
-    return this.at(`${head.count}.${head.id}.${part}`);
-  }
-
-  private damaged(what: string): Error {
-    return damaged(this.runId, `${what} (${this.path})`);
-  }
-}
-
-function newId(): string {
-  return `${process.pid}_${Math.random().toString(36).slice(2)}`;
-}
-
-function headName({ count, id, logBytes }: Head): string {
-  return `head.${count}.${id}.${logBytes}`;
-}
-
-function parseHead(name: string): Head | undefined {
-  const [, count, id, logBytes] = HEAD.exec(name) ?? [];
-  return id === undefined ? undefined : { count: Number(count), id, logBytes: Number(logBytes) };
-}
-
-function ignoreMissing(error: unknown): undefined {
-  if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
-}
-
-function unlessMissing<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch (error) {
-    return ignoreMissing(error);
-  }
-}
-
-function remove(path: string): void {
-  unlessMissing(() => fs.unlinkSync(path));
 }

@@ -1,29 +1,52 @@
 // Runs that several guards of one process share, and that end with it.
 
-import type { Store } from "curbline";
+import type { ManagedStore } from "curbline";
 import { sameBytes } from "../wasm/bytes.js";
 import { parseEvent, positions } from "./common.js";
 
-/** A store in this process's memory. It keeps every run and event until it is dropped. */
-export function memoryStore(): Store {
+interface Run {
+  state: Uint8Array;
+  log: string[];
+  changedAtMs: number;
+  keepMs: number;
+}
+
+/** A store in this process's memory. It keeps every run and event until it is deleted. */
+export function memoryStore(): ManagedStore {
   // Copies go in and out, so that no caller can change what is stored.
-  const runs = new Map<string, { state: Uint8Array; log: string[] }>();
+  const runs = new Map<string, Run>();
+  let commitsToSweep = 0;
+
+  /** Forgets the blobs of old windows. Sweeps are as many commits apart as there are blobs, so each costs O(1). */
+  function sweep(nowMs: number): void {
+    if (commitsToSweep-- > 0) return;
+    for (const [id, run] of runs) if (nowMs - run.changedAtMs > run.keepMs) runs.delete(id);
+    commitsToSweep = runs.size;
+  }
+
   return {
     async load(runId) {
       return runs.get(runId)?.state.slice();
     },
-    async commit(runId, expected, state, events) {
+    async commit(runId, expected, state, events, { keepMs = Infinity } = {}) {
       const run = runs.get(runId);
       if (!sameBytes(run?.state, expected)) return false;
-      const log = run?.log ?? [];
+      const [log, changedAtMs] = [run?.log ?? [], Date.now()];
       log.push(...events.map((event) => JSON.stringify(event)));
-      runs.set(runId, { state: new Uint8Array(state), log });
+      runs.set(runId, { state: new Uint8Array(state), log, changedAtMs, keepMs });
+      sweep(changedAtMs);
       return true;
     },
     async events(runId, range) {
       const { start, end } = positions(range);
       const log = runs.get(runId)?.log ?? [];
       return log.slice(start, end).map((text, index) => parseEvent(runId, text, start + index));
+    },
+    async *list() {
+      for (const [runId, { changedAtMs }] of [...runs]) yield { runId, changedAtMs };
+    },
+    async delete(runId, expected) {
+      return (!expected || sameBytes(runs.get(runId)?.state, expected)) && runs.delete(runId);
     },
   };
 }

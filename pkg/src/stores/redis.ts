@@ -1,23 +1,15 @@
 // Runs in Redis, on a client that the application already has.
 //
 // WATCH and MULTI need a connection of their own, so each operation is one script instead. The
-// blob travels as base64 because the two clients ask for binary replies in different ways.
+// blob travels as base64 because the clients ask for binary replies in different ways.
 
-import type { Store } from "curbline";
+import type { ManagedStore, StoreEntry } from "curbline";
 import { fromBase64, toBase64 } from "../wasm/bytes.js";
-import { damaged, invalid, keyOf, parseEvent, positions } from "./common.js";
+import { damaged, idOf, invalid, keyOf, parseEvent, positions } from "./common.js";
+import { evaluate, keyPrefixOf, mastersOf, type RedisClient } from "./redis/clients.js";
+import { ABSENT, CHANGED_AT, COMMIT, DELETE, EVENTS, LOAD, SCAN } from "./redis/scripts.js";
 
-interface NodeRedisClient {
-  eval(script: string, options: { keys: string[]; arguments: string[] }): Promise<unknown>;
-}
-
-interface IoRedisClient {
-  defineCommand: unknown;
-  eval(script: string, keyCount: number, ...keysAndArguments: string[]): Promise<unknown>;
-}
-
-/** A client or cluster of the `redis` or the `ioredis` package. */
-export type RedisClient = NodeRedisClient | IoRedisClient;
+export type { RedisClient };
 
 export interface RedisStoreOptions {
   /** The start of every key. Default: `curbline:`. */
@@ -26,75 +18,52 @@ export interface RedisStoreOptions {
   ttlMs?: number | undefined;
 }
 
-// A script is not rolled back when it fails, so every check comes before the first write.
-const CHECK = `
-local kind, logKind = redis.call('TYPE', KEYS[1]).ok, redis.call('TYPE', KEYS[2]).ok
-if kind ~= 'hash' and kind ~= 'none' then return {'damaged', KEYS[1] .. ' is a ' .. kind .. ', not a hash'} end
-if logKind ~= 'list' and logKind ~= 'none' then return {'damaged', KEYS[2] .. ' is a ' .. logKind .. ', not a list'} end
-local state, count, commits = unpack(redis.call('HMGET', KEYS[1], 'state', 'events', 'commits'))
-local logged = redis.call('LLEN', KEYS[2])
-if not state and (kind == 'hash' or logged > 0) then return {'damaged', 'the state in ' .. KEYS[1] .. ' is missing'} end
-if state and tonumber(count) ~= logged then
-  return {'damaged', KEYS[2] .. ' holds ' .. logged .. ' events, and ' .. tostring(count) .. ' were written'}
-end
-`;
-
-const LOAD = `${CHECK}
-if state then return {'found', state} end
-return {'none'}`;
-
-// A client that lost its connection may send a command again. The ids of the latest commits are
-// kept so that the second copy is not taken for a lost race, and its update made twice.
-const COMMIT = `${CHECK}
-commits = commits or ''
-if string.find(commits, ARGV[1], 1, true) then return {'done'} end
-if (state or 'absent!') ~= ARGV[2] then return {'lost'} end
-redis.call('HSET', KEYS[1], 'state', ARGV[3], 'events', logged + #ARGV - 4, 'commits', string.sub(ARGV[1] .. commits, 1, 1024))
-for index = 5, #ARGV do redis.call('RPUSH', KEYS[2], ARGV[index]) end
-for _, key in ipairs(KEYS) do
-  if ARGV[4] == '' then redis.call('PERSIST', key) else redis.call('PEXPIRE', key, ARGV[4]) end
-end
-return {'done'}`;
-
-const EVENTS = `${CHECK}
-local events = redis.call('LRANGE', KEYS[2], ARGV[1], ARGV[2])
-table.insert(events, 1, 'found')
-return events`;
-
 /** A store in Redis. It neither connects nor closes `client`. */
-export function redisStore(client: RedisClient, { prefix = "curbline:", ttlMs }: RedisStoreOptions = {}): Store {
-  if (typeof client?.eval !== "function") throw invalid("client", "a client of the `redis` or `ioredis` package");
+export function redisStore(client: RedisClient, { prefix = "curbline:", ttlMs }: RedisStoreOptions = {}): ManagedStore {
+  if (typeof client?.eval !== "function") {
+    throw invalid("client", "a client of the `redis`, `ioredis` or `@upstash/redis` package");
+  }
   if (ttlMs !== undefined && !(Number.isSafeInteger(ttlMs) && ttlMs > 0)) {
     throw invalid("ttlMs", "a whole number, 1 or more");
   }
+  // Redis keeps no trace of what expired, so the deadline stays with whoever holds the state.
+  // It counts from before the request, and so is never later than the server's.
+  const deadlines = new WeakMap<Uint8Array, number>();
 
   async function run(script: string, runId: string, args: string[] = []): Promise<string[]> {
     // The braces keep both keys of a run in one cluster slot.
     const keys = ["state", "events"].map((part) => `${prefix}{${keyOf(runId)}}:${part}`);
-    const reply = await ("defineCommand" in client
-      ? client.eval(script, keys.length, ...keys, ...args)
-      : client.eval(script, { keys, arguments: args }));
-    if (!Array.isArray(reply)) throw invalid("client", "a client whose `eval` returns a promise of the reply");
-    const words = reply.map(String);
-    if (words[0] === "damaged") throw damaged(runId, String(words[1]));
-    return words;
+    const lines = await evaluate(client, script, keys, args);
+    if (lines[0] === "damaged") throw damaged(runId, String(lines[1]));
+    return lines;
+  }
+
+  async function entryOf(runId: string): Promise<StoreEntry> {
+    const [, at] = await run(CHANGED_AT, runId);
+    return { runId, changedAtMs: at === undefined ? undefined : Number(at) };
   }
 
   return {
     async load(runId) {
-      const [, state] = await run(LOAD, runId);
+      const askedAt = Date.now();
+      const [, leftMs, text] = await run(LOAD, runId);
+      if (text === undefined) return undefined;
+      let state: Uint8Array;
       try {
-        return state === undefined ? undefined : fromBase64(state);
+        state = fromBase64(text);
       } catch {
         throw damaged(runId, "its state is not base64");
       }
+      if (Number(leftMs) >= 0) deadlines.set(state, askedAt + Number(leftMs));
+      return state;
     },
-    async commit(runId, expected, state, events) {
+    async commit(runId, expected, state, events, { keepMs = ttlMs ?? Infinity } = {}) {
+      deadlines.set(state, Date.now() + keepMs);
       const [outcome] = await run(COMMIT, runId, [
         toBase64(crypto.getRandomValues(new Uint8Array(12))),
-        expected === undefined ? "absent!" : toBase64(expected),
+        expected === undefined ? ABSENT : toBase64(expected),
         toBase64(state),
-        String(ttlMs ?? ""),
+        keepMs === Infinity ? "" : String(keepMs),
         ...events.map((event) => JSON.stringify(event)),
       ]);
       return outcome === "done";
@@ -105,5 +74,29 @@ export function redisStore(client: RedisClient, { prefix = "curbline:", ttlMs }:
       const [, ...lines] = await run(EVENTS, runId, [String(start), String(end - 1)]);
       return lines.map((line, index) => parseEvent(runId, line, start + index));
     },
+    async *list() {
+      const start = `${keyPrefixOf(client)}${prefix}{`;
+      const pattern = `${start.replace(/[\\*?[\]]/g, "\\$&")}*`;
+      // A scan may give a key twice, and a run has two.
+      const seen = new Set<string>();
+      for (const master of await mastersOf(client)) {
+        let cursor = "0";
+        do {
+          const [, next = "0", ...keys] = await evaluate(master, SCAN, [], [cursor, pattern]);
+          const found = keys.flatMap(
+            (key) => /^([\w.%-]*)\}:(?:state|events)$/.exec(key.slice(start.length))?.[1] ?? [],
+          );
+          yield* await Promise.all(
+            found.filter((key) => !seen.has(key) && seen.add(key)).map((key) => entryOf(idOf(key))),
+          );
+          cursor = next;
+        } while (cursor !== "0");
+      }
+    },
+    async delete(runId, expected) {
+      const [outcome] = await run(DELETE, runId, expected ? [toBase64(expected)] : []);
+      return outcome === "done";
+    },
+    hasExpired: (state) => Date.now() >= (deadlines.get(state) ?? Infinity),
   };
 }

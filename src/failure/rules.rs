@@ -153,7 +153,7 @@ impl Read for Rule {
         rule.read(value, at);
         if let Some((message, help)) = rule.fault().filter(|_| is_object) {
             at.report(Problem::new("invalid_rule", message).help(help));
-        } else if rule.pattern.as_ref().is_some_and(Pattern::is_compiled) {
+        } else if rule.pattern.as_ref().is_some_and(Pattern::is_valid) {
             Examples { must_match: &rule.must_match, must_not_match: &rule.must_not_match }
                 .check(&|sample| rule.matches_text(sample), at);
         }

@@ -1,6 +1,12 @@
-//! A user's regular expression, compiled once when the policy loads.
+//! A user's regular expression: checked when the policy loads, and compiled when it could match.
+//!
+//! Compiling takes milliseconds, and a hook loads its policy for every call. Parsing is enough to
+//! find a mistake, and also shows which words a match must hold. Most texts hold none of them.
+
+use std::sync::OnceLock;
 
 use regex::{Regex, RegexBuilder};
+use regex_syntax::hir::{Class, Hir, HirKind};
 use serde_json::Value;
 
 use crate::base::error::Problem;
@@ -8,14 +14,45 @@ use crate::base::limits::{COMPILED_PATTERN_BYTES, PATTERN_BYTES};
 use crate::input::{At, Read};
 use crate::text::quote;
 
+/// More than one byte of a literal, or one range of a class, ever takes when compiled.
+const BYTES_PER_PART: usize = 512;
+/// Past this many alternatives, looking for each costs more than the regular expression.
+const MAX_NEEDED_WORDS: usize = 8;
+/// Below this length, the slow engine costs less than compiling a second expression.
+const LONG_TEXT_BYTES: usize = 16 * 1024;
+
 /// A regular expression in the syntax of Rust's `regex` crate. Matching takes linear time.
 #[derive(Clone, Debug, Default)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(with = "String", inline))]
-pub(crate) struct Pattern(Option<Regex>);
+pub(crate) struct Pattern {
+    /// Absent while a policy with a bad pattern is being read.
+    source: Option<String>,
+    /// Every match holds one of these. Empty when no such words are known.
+    needed: Vec<String>,
+    regex: OnceLock<Option<Regex>>,
+    /// The expression less its `\b`, which matches wherever the whole one does. `\b` puts `regex`
+    /// on an engine that is thirty times slower as soon as a text is not ASCII.
+    unbounded: OnceLock<Option<Regex>>,
+}
 
 impl Pattern {
     pub(crate) fn is_match(&self, text: &str) -> bool {
-        self.0.as_ref().is_some_and(|regex| regex.is_match(text))
+        self.regex_for(text).is_some_and(|regex| regex.is_match(text))
+    }
+
+    /// The compiled expression, unless it cannot match in `text`.
+    pub(crate) fn regex_for(&self, text: &str) -> Option<&Regex> {
+        let source = self.source.as_deref()?;
+        if !self.needed.is_empty() && !self.needed.iter().any(|word| text.contains(word.as_str())) {
+            return None;
+        }
+        if text.len() > LONG_TEXT_BYTES && source.contains("\\b") && !text.is_ascii() {
+            let unbounded = self.unbounded.get_or_init(|| compile(&without_bounds(source)?).ok());
+            if unbounded.as_ref().is_some_and(|regex| !regex.is_match(text)) {
+                return None;
+            }
+        }
+        self.regex.get_or_init(|| compile(source).ok()).as_ref()
     }
 
     pub(crate) fn regex_for(&self, _text: &str) -> Option<&Regex> {
@@ -23,12 +60,64 @@ impl Pattern {
     }
 
     pub(crate) fn as_str(&self) -> &str {
-        self.0.as_ref().map_or("", Regex::as_str)
+        self.source.as_deref().unwrap_or("")
     }
 
     /// False only while a policy with a bad pattern is being read.
-    pub(crate) fn is_compiled(&self) -> bool {
-        self.0.is_some()
+    pub(crate) fn is_valid(&self) -> bool {
+        self.source.is_some()
+    }
+}
+
+fn compile(source: &str) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(source).size_limit(COMPILED_PATTERN_BYTES).dfa_size_limit(256 * 1024).build()
+}
+
+fn without_bounds(source: &str) -> Option<String> {
+    let pieces = source.split("\\\\").map(|piece| piece.replace("\\b", "(?:)"));
+    // `\b{start}` and its kin are left to the whole expression.
+    (!source.contains("\\b{")).then(|| pieces.collect::<Vec<_>>().join("\\\\"))
+}
+
+/// How many bytes, ranges and branches the expression has, with its repetitions written out.
+fn parts(hir: &Hir) -> usize {
+    let inner = match hir.kind() {
+        HirKind::Empty | HirKind::Look(_) => 0,
+        HirKind::Literal(literal) => literal.0.len(),
+        HirKind::Class(Class::Bytes(class)) => class.ranges().len(),
+        // A range past ASCII becomes several sequences of bytes.
+        HirKind::Class(Class::Unicode(class)) if class.is_ascii() => class.ranges().len(),
+        HirKind::Class(Class::Unicode(class)) => class.ranges().len().saturating_add(8),
+        HirKind::Capture(capture) => parts(&capture.sub),
+        HirKind::Repetition(repeated) => {
+            let times = repeated.max.unwrap_or(repeated.min).max(1);
+            parts(&repeated.sub).saturating_mul(times as usize)
+        }
+        HirKind::Concat(all) | HirKind::Alternation(all) => {
+            all.iter().map(parts).fold(0, usize::saturating_add)
+        }
+    };
+    inner.saturating_add(1)
+}
+
+/// Words of which every match holds one.
+fn needed_words(hir: &Hir) -> Option<Vec<String>> {
+    match hir.kind() {
+        HirKind::Empty | HirKind::Look(_) | HirKind::Class(_) => None,
+        HirKind::Literal(literal) => Some(vec![str::from_utf8(&literal.0).ok()?.to_owned()]),
+        HirKind::Capture(capture) => needed_words(&capture.sub),
+        HirKind::Repetition(repeated) => needed_words(&repeated.sub).filter(|_| repeated.min > 0),
+        HirKind::Concat(all) => all
+            .iter()
+            .filter_map(needed_words)
+            .max_by_key(|words| words.iter().map(String::len).min()),
+        HirKind::Alternation(all) => {
+            let mut words = Vec::new();
+            for branch in all {
+                words.append(&mut needed_words(branch)?);
+            }
+            (words.len() <= MAX_NEEDED_WORDS).then_some(words)
+        }
     }
 }
 
@@ -45,22 +134,27 @@ impl Read for Pattern {
         if !at.admit_pattern() {
             return;
         }
-        match RegexBuilder::new(&source)
-            .size_limit(COMPILED_PATTERN_BYTES)
-            .dfa_size_limit(256 * 1024)
-            .build()
-        {
-            Ok(regex) => self.0 = Some(regex),
-            Err(error) => {
-                let error = error.to_string();
-                let cause = error.lines().last().unwrap_or("").trim_start_matches("error: ");
-                let message = format!("the pattern {} does not compile: {cause}", quote(&source));
-                let help = "look-around, backreferences and `\\p{..}` classes are not supported; \
-                            in JSON, write each backslash twice";
-                at.report(Problem::new("invalid_pattern", message).help(help));
+        *self = Self::default();
+        let hir = regex_syntax::parse(&source).ok();
+        // Only the compiler can tell whether a large one fits, and it words the mistakes.
+        if hir.as_ref().is_none_or(|hir| parts(hir) > COMPILED_PATTERN_BYTES / BYTES_PER_PART) {
+            match compile(&source) {
+                Ok(regex) => self.regex = Some(regex).into(),
+                Err(error) => return at.report(does_not_compile(&source, &error)),
             }
         }
+        self.needed = hir.as_ref().and_then(needed_words).unwrap_or_default();
+        self.source = Some(source);
     }
+}
+
+fn does_not_compile(source: &str, error: &regex::Error) -> Problem {
+    let error = error.to_string();
+    let cause = error.lines().last().unwrap_or("").trim_start_matches("error: ");
+    let message = format!("the pattern {} does not compile: {cause}", quote(source));
+    let help = "look-around, backreferences and `\\p{..}` classes are not supported; \
+                in JSON, write each backslash twice";
+    Problem::new("invalid_pattern", message).help(help)
 }
 
 /// The samples that a rule carries, so that a mistake in it shows when the policy loads.
@@ -82,6 +176,52 @@ impl Examples<'_> {
                     at.key(key).index(index).report(Problem::new("example_failed", message));
                 }
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pattern(source: &str) -> Pattern {
+        crate::input::read(source.into(), "").unwrap()
+    }
+
+    #[test]
+    fn a_pattern_is_compiled_only_for_a_text_that_holds_its_words() {
+        let pattern = pattern(r"(DROP|TRUNCATE)\s+\w+");
+        assert!(!pattern.is_match("SELECT 1") && pattern.regex.get().is_none());
+        assert!(pattern.is_match("TRUNCATE users") && !pattern.is_match("TRUNCATE"));
+    }
+
+    #[test]
+    fn the_short_cuts_change_no_answer() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let atoms = [r"\b", r"\\b", "a", "ab", "é", "(?i:b)", "(a|b)", "(ab|)", "b?", "|", " "];
+        let padding = "é-".repeat(LONG_TEXT_BYTES / 2);
+        for lap in 0..400 {
+            let mut pick = |from: &[&str], most| -> String {
+                (0..random.usize(1..most)).map(|_| from[random.usize(..from.len())]).collect()
+            };
+            let (source, mut text) = (pick(&atoms, 5), pick(&["a", "b", "B", "é", " ", "\\"], 7));
+            if lap % 10 == 0 {
+                text.push_str(&padding);
+            }
+            let expected = compile(&source).unwrap().is_match(&text);
+            assert_eq!(pattern(&source).is_match(&text), expected, "{source} on {text:.20}");
+        }
+    }
+
+    #[test]
+    fn the_largest_pattern_that_waits_does_compile() {
+        for atom in [r"\w", r"\W", ".", r"\S", "(a)", "(?i)k", r"[\x{81}-\x{10fffe}]", "(a|bc)*"] {
+            let source = |times: usize| format!("(?:{atom}){{0,{times}}}");
+            let each = parts(&regex_syntax::parse(atom).unwrap());
+            assert!(
+                compile(&source(COMPILED_PATTERN_BYTES / BYTES_PER_PART / each)).is_ok(),
+                "{atom}"
+            );
         }
     }
 }

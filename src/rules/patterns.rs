@@ -51,7 +51,7 @@ impl Read for PatternRule {
             return rule.pattern.read(value, at);
         }
         rule.read(value, at);
-        if rule.pattern.is_compiled() {
+        if rule.pattern.is_valid() {
             let examples =
                 Examples { must_match: &rule.must_match, must_not_match: &rule.must_not_match };
             examples.check(&|text| rule.pattern.is_match(text), at);

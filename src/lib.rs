@@ -65,7 +65,8 @@ pub use engine::audit::{EventFilter, LogFault, Verification, filter_events, veri
 pub use engine::inspection::{
     Exposure, InspectionTool, inspect, inspection_tools, run_inspection_tool,
 };
-pub use engine::policy::Policy;
+pub use engine::packs::{Pack, packs};
+pub use engine::policy::{Policy, PolicyFile};
 #[cfg(feature = "schema")]
 #[doc(hidden)]
 pub use engine::schema;

@@ -19,6 +19,9 @@ pub struct Problem {
     /// Where it is, such as `tools.search.ignoreArgs[0]`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
+    /// The file or pack that it is in, when that is one which the policy extends.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     /// How to mend it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub help: Option<String>,
@@ -26,7 +29,7 @@ pub struct Problem {
 
 impl Problem {
     pub(crate) fn new(code: &'static str, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), path: None, help: None }
+        Self { code, message: message.into(), path: None, file: None, help: None }
     }
 
     pub(crate) fn at(mut self, path: impl Into<String>) -> Self {
@@ -42,8 +45,8 @@ impl Problem {
 
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(path) = &self.path {
-            write!(f, "{path}: ")?;
+        for place in [&self.file, &self.path].into_iter().flatten() {
+            write!(f, "{place}: ")?;
         }
         f.write_str(&self.message)?;
         self.help.as_ref().map_or(Ok(()), |help| write!(f, " ({help})"))
@@ -64,6 +67,12 @@ impl Error {
     /// `Ok` when there is no problem.
     pub(crate) fn check(problems: Vec<Problem>) -> Result<(), Self> {
         if problems.is_empty() { Ok(()) } else { Err(Self(problems)) }
+    }
+
+    /// The problems, as those of a file that a policy extends.
+    pub(crate) fn in_file(mut self, file: Option<&str>) -> Vec<Problem> {
+        self.0.iter_mut().for_each(|problem| problem.file = file.map(str::to_owned));
+        self.0
     }
 
     /// The code of the first problem.

@@ -15,6 +15,14 @@ pub(crate) const RESULT_VALUES: usize = 500_000;
 pub(crate) const OUTPUT_BYTES: usize = 8 * MIB;
 /// A policy, as JSON text.
 pub(crate) const POLICY_BYTES: usize = 256 * KIB;
+/// The files and packs of one policy, itself included.
+pub(crate) const POLICY_FILES: usize = 32;
+/// Rules in one policy, with those that it inherits.
+pub(crate) const RULES: usize = 2000;
+/// A rule's id.
+pub(crate) const RULE_ID_BYTES: usize = 100;
+/// Findings that a host brings with one call.
+pub(crate) const HOST_FINDINGS: usize = 64;
 /// One regular expression, as text.
 pub(crate) const PATTERN_BYTES: usize = 4 * KIB;
 /// Regular expressions in one policy.

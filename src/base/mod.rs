@@ -1,5 +1,7 @@
 //! What every layer builds on: errors, limits, hashes, bounded collections and the blob's envelope.
 
+pub(crate) mod bytes;
+pub(crate) mod decimal;
 pub(crate) mod digest;
 pub(crate) mod envelope;
 pub(crate) mod error;

@@ -4,6 +4,7 @@
 //! comes back as `{ problems }`. Inputs arrive as JSON text in the [`frame`], so that they pass
 //! the same checks as on every other host.
 
+mod files;
 mod frame;
 mod heap;
 mod policies;
@@ -52,6 +53,8 @@ pub fn run(operation: u32, policy: u32, text_bytes: u32, state_bytes: i32, mailb
             14 => Ok(JsValue::NULL),
             20 => record_turn(&policy, frame),
             30 => mask(&policy, frame),
+            15 => reply::plain(&files::wanted(frame.rest())),
+            16 => reply::plain(&crate::packs()),
             _ => Err(fault("the operation is unknown")),
         }
     });

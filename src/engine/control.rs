@@ -12,7 +12,8 @@ use crate::engine::policy::Policy;
 use crate::facts::Redactor;
 use crate::input::canonical;
 use crate::model::event::{name, prose};
-use crate::model::{Approve, Command, Effect, Event, NewTask, Note, Scope, Severity};
+use crate::model::{Approve, Command, Event, NewTask, Note, Scope, Severity};
+use crate::rules::QUESTION_MARK;
 use crate::rules::circuit::Opening;
 
 /// Carries out a command.
@@ -31,7 +32,7 @@ use crate::rules::circuit::Opening;
 ///
 /// # Errors
 /// `state_inconsistent`, or what makes the command impossible: `human_gate_required`,
-/// `invalid_global_trigger`, `circuit_not_open`, `nothing_to_approve`, `state_full`,
+/// `invalid_global_trigger`, `circuit_not_open`, `nothing_to_approve`, `limit_reached`, `state_full`,
 /// `missing_field` or `too_large`.
 pub fn control(
     policy: &Policy,
@@ -77,8 +78,8 @@ fn approve(run: &mut Run<'_>, answer: &Approve) -> Result<Event, Error> {
     let facts = run.facts(&answer.call);
     let gate = run.state.approvals.reply(&facts, answer.granted).or_else(|| {
         // The question is not on record when the host did not keep the state of its `decide`.
-        let trace = run.gates(&facts).into_verdict(false).trace;
-        run.state.approvals.ask(&facts, trace.iter().find(|step| step.effect == Effect::Ask)?.gate);
+        let question = run.gates(&facts).question?;
+        run.state.approvals.ask(&facts, &question);
         run.state.approvals.reply(&facts, answer.granted)
     });
     let gate = gate.ok_or_else(|| {
@@ -86,6 +87,8 @@ fn approve(run: &mut Run<'_>, answer: &Approve) -> Result<Event, Error> {
             Problem::new("nothing_to_approve", "no gate asks about this call").at("command.call");
         problem.help("pass the call that got `ask`, with the same arguments, agent and scope")
     })?;
+    run.state.answered(run.settings, &facts, answer.granted).map_err(|it| it.at("command.call"))?;
+    let gate = gate.split(QUESTION_MARK).next();
     let kind = if answer.granted { "approval_granted" } else { "approval_denied" };
     let event =
         Event::new(kind, Severity::Info).about(facts.call).with("call", facts.identity().hex());

@@ -40,15 +40,18 @@ fn judge(run: &mut Run<'_>, call: &Call) -> Findings {
         }
         state.admit(run.settings, &facts);
     }
-    if effect == Effect::Ask {
-        state.approvals.ask(&facts, findings.gate());
+    if let Some(question) = findings.question.as_ref().filter(|_| effect == Effect::Ask) {
+        state.approvals.ask(&facts, question);
+        state.asked(run.settings, &facts);
     }
-    if effect > Effect::Allow && state.deliveries.note_objection(&facts, effect) {
+    let is_notable = effect > Effect::Allow || !findings.also.is_empty();
+    if is_notable && state.deliveries.note_objection(&facts, effect) {
         if effect >= Effect::Refuse {
             state.agents.enter(&facts, false);
             state.refused(run.settings, &facts, &mut findings);
         }
         run.object(&facts, &mut findings);
+        run.log_also(&facts, &findings);
     }
     findings
 }

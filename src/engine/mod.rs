@@ -9,6 +9,7 @@ mod decide;
 pub(crate) mod inspection;
 mod mask;
 mod own_secrets;
+pub(crate) mod packs;
 pub(crate) mod parts;
 pub(crate) mod policy;
 mod record;

@@ -8,9 +8,10 @@ use super::state::{Agents, Approvals, Deliveries, RecordedTurns};
 use super::sum::parts;
 use crate::facts::{Declared, Facts};
 use crate::failure::FailureSettings;
-use crate::input::{Named, Preset, Section};
+use crate::input::{Named, OneOrMore, Preset, Section};
 use crate::model::{Call, Traits};
 use crate::rules::*;
+use crate::shell::CommandRule;
 
 parts! {
     keys {
@@ -20,6 +21,18 @@ parts! {
         preset: Preset,
         /// Whether verdicts bind.
         mode: Mode,
+        /// Packs, such as `curbline:coding`, and files. Their rules add up, and other keys override.
+        extends: OneOrMore<String>,
+        /// The ids of inherited rules to drop.
+        disable: OneOrMore<String>,
+        /// The only tools that may be called. `*` stands for any text. Absent: all tools.
+        allow_tools: Option<Vec<String>>,
+        /// Refuses a call when one of these matches a string in its arguments, or all of them joined.
+        refuse_patterns: Vec<stated::PatternRule>,
+        /// Refuses a call whose shell line would run one of these.
+        refuse_commands: Vec<CommandRule>,
+        /// Asks a person before a call whose shell line would run one of these.
+        ask_commands: Vec<CommandRule>,
         /// What is known about each tool, by name. `*` stands for any text.
         tools: Named<Traits>,
         /// How failures are classified.
@@ -40,14 +53,8 @@ parts! {
         halts: halt::Halts => loops,
         spending: budget::Spending => budget,
         arg_limits: arg_limits::ArgLimits,
-        /// The only tools that may be called. `*` stands for any text. Absent: all tools.
-        allow_tools: allow_tools::AllowTools,
-        /// Refuses a call when one of these matches a string in its arguments, or all of them joined.
-        refuse_patterns: patterns::RefusePatterns,
-        /// Refuses a call whose shell line would run one of these.
-        refuse_commands: commands::RefuseCommands,
-        /// Asks a person before a call whose shell line would run one of these.
-        ask_commands: commands::AskCommands,
+        /// What calls may do. Of all the rules that fire on a call, the strictest wins.
+        rules: stated::Stated,
         /// What happens to output before the model sees it.
         output: mask::Mask,
         /// Refuses a call that is no read when the last result is more than this many turns old.
@@ -66,6 +73,7 @@ parts! {
         retries: retries::Retries,
         bans: containment::Bans => containment,
         in_doubt: containment::InDoubt => containment,
+        duplicates: containment::Duplicates => containment,
         /// When repetition counts as a loop.
         loops: loops::Watches,
         /// What a claim of "done" must show.
@@ -76,11 +84,14 @@ parts! {
 impl Settings {
     /// The facts of a call under this policy, before it is placed in a run.
     pub(crate) fn facts<'a>(&'a self, call: &'a Call) -> Facts<'a> {
-        let declared = Declared {
+        Facts::new(self.declared(), call)
+    }
+
+    pub(crate) fn declared(&self) -> Declared<'_> {
+        Declared {
             tools: &self.tools,
             assume_idempotent: self.containment.assume_idempotent,
             checks: &self.stop.checks,
-        };
-        Facts::new(declared, call)
+        }
     }
 }

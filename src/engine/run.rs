@@ -12,7 +12,7 @@ use crate::model::{
 };
 use crate::rules::GateChain;
 use crate::rules::circuit::Opening;
-use crate::rules::finding::{Finding, Findings, Halting};
+use crate::rules::finding::{Finding, Findings, Halting, Source};
 
 pub(super) struct Run<'a> {
     policy: &'a Policy,
@@ -104,8 +104,9 @@ impl<'a> Run<'a> {
         self.keep_halt(facts, findings);
         let (found, call) = (findings.strictest(), facts.call);
         let event = |kind| found.to_event(kind).about(call);
-        let objection =
-            event(kind).with("effect", found.effect.as_str()).with("gate", findings.gate());
+        let objection = event(kind)
+            .with("effect", found.effect.as_str())
+            .with("gate", found.gate_name(findings.gate()));
         let objection = objection
             .with("call", (!call.tool.is_empty()).then(|| facts.identity().hex()))
             .with("turn", call.turn);
@@ -122,6 +123,18 @@ impl<'a> Run<'a> {
         }
         if let Some(scope) = &found.opens {
             self.open_circuit(facts, scope, found);
+        }
+    }
+
+    /// Logs each stated rule and each check of the host's that objected, and is not the verdict.
+    pub(super) fn log_also(&mut self, facts: &Facts<'_>, findings: &Findings) {
+        for (gate, found) in &findings.also {
+            let is_shadow = self.is_shadow() || found.source == Source::ShadowRule;
+            let event = found.to_event("rule_fired").about(facts.call);
+            let event =
+                event.with("effect", found.effect.as_str()).with("gate", found.gate_name(gate));
+            let event = event.with("call", facts.identity().hex()).with("turn", facts.call.turn);
+            self.log(event.with("shadow", is_shadow.then_some(true)));
         }
     }
 

@@ -33,5 +33,6 @@ pub fn outputs() -> Map<String, Value> {
     generator.subschema_for::<crate::Verification>();
     generator.subschema_for::<crate::Cycle>();
     generator.subschema_for::<crate::Problem>();
+    generator.subschema_for::<crate::Pack>();
     generator.take_definitions(false)
 }

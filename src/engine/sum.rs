@@ -67,6 +67,15 @@ macro_rules! parts {
                 $(<$rule as Rule>::admit(&mut self.$name, parts!(@key settings $($key)?), facts);)*
             }
 
+            pub(crate) fn asked(&mut self, settings: &Settings, facts: &Facts<'_>) {
+                $(<$rule as Rule>::asked(&mut self.$name, parts!(@key settings $($key)?), facts);)*
+            }
+
+            pub(crate) fn answered(&mut self, settings: &Settings, facts: &Facts<'_>, granted: bool) -> Result<(), $crate::Problem> {
+                $(<$rule as Rule>::answered(&mut self.$name, parts!(@key settings $($key)?), facts, granted)?;)*
+                Ok(())
+            }
+
             pub(crate) fn refused(&mut self, settings: &Settings, facts: &Facts<'_>, findings: &mut Findings) {
                 $(<$rule as Rule>::refused(&mut self.$name, parts!(@key settings $($key)?), facts, findings);)*
             }

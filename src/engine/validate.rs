@@ -1,7 +1,7 @@
 //! The checks that types alone cannot make, so that Rust and WIT callers meet them too.
 
 use crate::base::error::{Error, Problem};
-use crate::base::limits::SAFE_INTEGER;
+use crate::base::limits::{HOST_FINDINGS, SAFE_INTEGER};
 use crate::model::{Call, ToolResult, Turn};
 use crate::rules::budget::money::MAX_DOLLARS;
 
@@ -35,6 +35,14 @@ fn count(count: Option<u64>, path: &str) -> Result<(), Error> {
 pub(super) fn call(call: &Call) -> Result<(), Error> {
     not_blank(&call.tool, "call.tool")?;
     count(call.turn, "call.turn")?;
+    if call.findings.len() > HOST_FINDINGS {
+        let message =
+            format!("there are {}, and the limit is {HOST_FINDINGS}", call.findings.len());
+        return Err(Problem::new("too_large", message).at("call.findings").into());
+    }
+    for (index, finding) in call.findings.iter().enumerate() {
+        not_blank(&finding.gate, &format!("call.findings[{index}].gate"))?;
+    }
     time(call.now_ms, "call.nowMs")
 }
 

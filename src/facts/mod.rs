@@ -5,12 +5,14 @@
 
 pub(crate) mod checks;
 pub(crate) mod endpoint;
+mod interim;
 mod observed;
 mod redactor;
 mod shell_line;
 
 use std::cell::OnceCell;
 
+pub(crate) use interim::{Host, HostPattern, Path, PathPattern, Run};
 pub(crate) use observed::Observed;
 pub(crate) use redactor::{Redactor, SecretSettings};
 

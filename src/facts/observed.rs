@@ -64,7 +64,6 @@ impl<'a> Observed<'a> {
     }
 
     /// Whether the call surely did nothing: it never started, or was turned down as a whole.
-    #[allow(dead_code)]
     pub(crate) fn had_no_effect(&self) -> bool {
         self.result.status == Some(Status::Rejected)
             || self.diagnosis.is_some_and(|diagnosis| diagnosis.had_no_effect)

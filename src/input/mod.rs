@@ -26,7 +26,7 @@ pub(crate) use macros::{deserialize_by_reading, shape, words};
 pub(crate) use pattern::{Examples, Pattern};
 pub(crate) use preset::{FromPreset, NoPreset, Preset, Section};
 pub(crate) use twice::check_no_key_twice;
-pub(crate) use values::{Limit, Named, read_word};
+pub(crate) use values::{Limit, Named, OneOrMore, read_word};
 
 use crate::base::error::{Error, Problem};
 use crate::base::limits::PATTERNS;
@@ -52,10 +52,24 @@ pub(crate) struct At<'a> {
     tally: &'a Tally,
 }
 
+/// What has been found while reading.
 #[derive(Default)]
-struct Tally {
+pub(crate) struct Tally {
     problems: RefCell<Vec<Problem>>,
+    reported: Cell<usize>,
     patterns: Cell<usize>,
+}
+
+impl Tally {
+    /// `name` starts each path; it may be empty.
+    pub(crate) fn root<'a>(&'a self, name: &'a str) -> At<'a> {
+        At { step: Step::Root(name), tally: self }
+    }
+
+    /// Hands over the problems so far.
+    pub(crate) fn take(&self) -> Result<(), Error> {
+        Error::check(self.problems.take())
+    }
 }
 
 impl<'a> At<'a> {
@@ -79,7 +93,13 @@ impl<'a> At<'a> {
         }
     }
 
+    /// How many problems have been reported, anywhere.
+    pub(crate) fn problems(&self) -> usize {
+        self.tally.reported.get()
+    }
+
     pub(crate) fn report(&self, problem: Problem) {
+        self.tally.reported.set(self.problems().saturating_add(1));
         let path = self.path();
         let mut problems = self.tally.problems.borrow_mut();
         if problems.len() < MAX_PROBLEMS {
@@ -116,8 +136,8 @@ impl<'a> At<'a> {
 /// Lays `value` over `target`. `root` starts each path; it may be empty.
 pub(crate) fn read_over(target: &mut dyn Read, value: Value, root: &str) -> Result<(), Error> {
     let tally = Tally::default();
-    target.read(value, &At { step: Step::Root(root), tally: &tally });
-    Error::check(tally.problems.into_inner())
+    target.read(value, &tally.root(root));
+    tally.take()
 }
 
 pub(crate) fn read<T: Read + Default>(value: Value, root: &str) -> Result<T, Error> {

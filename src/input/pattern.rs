@@ -55,10 +55,6 @@ impl Pattern {
         self.regex.get_or_init(|| compile(source).ok()).as_ref()
     }
 
-    pub(crate) fn regex_for(&self, _text: &str) -> Option<&Regex> {
-        self.0.as_ref()
-    }
-
     pub(crate) fn as_str(&self) -> &str {
         self.source.as_deref().unwrap_or("")
     }

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use serde_json::Value;
 
-use super::{At, Limit, Named, Read, words};
+use super::{At, Limit, Named, OneOrMore, Read, words};
 
 words! {
     /// The settings that a policy starts from.
@@ -34,6 +34,7 @@ pub(crate) trait NoPreset: Default {}
 
 impl<T> NoPreset for Vec<T> {}
 impl<T> NoPreset for Option<T> {}
+impl<T: Default> NoPreset for OneOrMore<T> {}
 impl<T: Default> NoPreset for Named<T> {}
 impl<const MIN: u32, const MAX: u32> NoPreset for Limit<MIN, MAX> {}
 

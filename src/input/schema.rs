@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
-use super::{Limit, Named, Section};
+use super::{Limit, Named, OneOrMore, Section};
 
 /// Marks a struct as input: only the named fields are required.
 pub(crate) fn input(required: &'static [&'static str]) -> impl FnMut(&mut Schema) {
@@ -69,5 +69,20 @@ impl<T: JsonSchema> JsonSchema for OrFalse<T> {
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
         json_schema!({"anyOf": [generator.subschema_for::<T>(), {"const": false}]})
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for OneOrMore<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        format!("OneOrMore{}", T::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let item = generator.subschema_for::<T>();
+        json_schema!({"anyOf": [item, {"type": "array", "items": item}]})
     }
 }

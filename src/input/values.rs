@@ -96,6 +96,21 @@ impl<T: Read + Default> Read for Vec<T> {
     }
 }
 
+/// One value or a list of them.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct OneOrMore<T>(pub(crate) Vec<T>);
+
+impl<T: Read + Default> Read for OneOrMore<T> {
+    fn read(&mut self, value: Value, at: &At<'_>) {
+        if value.is_array() {
+            return self.0.read(value, at);
+        }
+        let mut item = T::default();
+        item.read(value, at);
+        self.0 = vec![item];
+    }
+}
+
 /// An object with names of the user's choice, kept in name order. Reading adds to what is there.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Named<T>(pub(crate) Vec<(String, T)>);
@@ -122,10 +137,11 @@ impl<T: Read + Default> Read for Named<T> {
             return at.wrong_type("an object", &value);
         };
         for (name, value) in object {
-            let mut item = T::default();
+            let index = self.0.partition_point(|(known, _)| *known < name);
+            let is_known = self.0.get(index).is_some_and(|(known, _)| *known == name);
+            let mut item = if is_known { self.0.remove(index).1 } else { T::default() };
             item.read(value, &at.key(&name));
-            self.0.retain(|(known, _)| *known != name);
-            self.0.insert(self.0.partition_point(|(known, _)| *known < name), (name, item));
+            self.0.insert(index, (name, item));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! A tool call, as the host describes it.
 
 use crate::input::{deserialize_by_reading, shape, words};
-use crate::model::Args;
+use crate::model::{Args, Effect};
 
 shape! {
     /// A tool call that the model asked for.
@@ -40,6 +40,8 @@ shape! {
         pub kind: Option<ToolKind>,
         /// Where the tool came from, for the profile.
         pub origin: Option<ToolOrigin>,
+        /// What the host's own checks say of the call. They count as the policy's rules do.
+        pub findings: Vec<HostFinding>,
     }
     required "tool"
 }
@@ -77,6 +79,30 @@ impl Call {
 
     pub(crate) fn whole_ms(&self) -> Option<u64> {
         self.now_ms.map(|ms| ms as u64)
+    }
+}
+
+shape! {
+    /// The answer of a check that the host made itself.
+    #[derive(Clone, Debug, Default, PartialEq, Eq)]
+    #[non_exhaustive]
+    pub struct HostFinding {
+        /// The check's name, for the trace and the log.
+        pub gate: String,
+        /// What it would have the host do.
+        pub effect: Effect,
+        /// Why, for the developer.
+        pub reason: Option<String>,
+        /// For the model: what to do instead.
+        pub advice: Option<String>,
+    }
+    required "gate", "effect"
+}
+
+impl HostFinding {
+    /// A finding with no advice of its own.
+    pub fn new(gate: impl Into<String>, effect: Effect, reason: impl Into<String>) -> Self {
+        Self { gate: gate.into(), effect, reason: Some(reason.into()), advice: None }
     }
 }
 

@@ -31,6 +31,12 @@ pub struct Inspection {
     pub gates: Vec<&'static str>,
     /// What is spent, and what is left.
     pub budgets: Budgets,
+    /// The ids of the policy's rules, with those that it inherits. Absent when it has none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<String>,
+    /// How each rule's `limit` stands. Absent when the run counts none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub limits: Vec<LimitUse>,
     /// The open circuits, by priority.
     pub circuits: Vec<Circuit>,
     /// The open breakers.
@@ -117,6 +123,28 @@ impl Spend {
     pub(crate) fn new(used: u64, limit: Option<u64>) -> Self {
         Self { used: crate::base::limits::safe(used), limit }
     }
+}
+
+/// How a rule's `limit` stands. With `per`, the amounts are those of the key that has used most.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct LimitUse {
+    /// The rule's id.
+    pub rule: String,
+    /// What is spent, or held by calls that have no result yet.
+    pub used: Number,
+    /// Its `count` or `max`.
+    pub limit: Number,
+    /// What is left.
+    pub left: Number,
+    /// With `per`: how many keys have used any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keys: Option<u32>,
+    /// With `withinMs`: the time at which the oldest share leaves the window.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frees_at_ms: Option<u64>,
 }
 
 /// An open circuit.

@@ -51,16 +51,57 @@ pub struct Verdict {
 }
 
 /// One gate's answer.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(with = "StepAsJson"))]
 #[non_exhaustive]
 pub struct TraceStep {
-    /// The gate's name.
+    /// The gate's name. It is `host` for each of the call's `findings`: see [`Self::name`].
     pub gate: &'static str,
     /// What this gate alone would have the host do.
     pub effect: Effect,
     /// Why. The wording is not stable.
     pub reason: Cow<'static, str>,
+    /// The id of the policy's rule that fired, or the name of the host's check.
+    pub rule: Option<String>,
+    /// Only for a rule in shadow mode, where `effect` is `allow`: its own effect.
+    pub would_be: Option<Effect>,
+}
+
+/// The gate of each finding that a host brings.
+pub(crate) const HOST_GATE: &str = "host";
+
+impl TraceStep {
+    /// The gate's name as JSON has it: the host's own for one of its findings.
+    pub fn name(&self) -> &str {
+        self.rule.as_deref().filter(|_| self.gate == HOST_GATE).unwrap_or(self.gate)
+    }
+}
+
+/// One gate's answer.
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "TraceStep"))]
+#[serde(rename_all = "camelCase")]
+struct StepAsJson<'a> {
+    /// The gate's name. For one of the call's `findings`, it is the host's own.
+    gate: &'a str,
+    /// What this gate alone would have the host do.
+    effect: Effect,
+    /// Why. The wording is not stable.
+    reason: &'a str,
+    /// The id of the policy's rule that fired, or the name of the host's check.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rule: Option<&'a str>,
+    /// Only for a rule in shadow mode, where `effect` is `allow`: its own effect.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    would_be: Option<Effect>,
+}
+
+impl Serialize for TraceStep {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let Self { effect, would_be, .. } = *self;
+        let (gate, reason, rule) = (self.name(), &*self.reason, self.rule.as_deref());
+        StepAsJson { gate, effect, reason, rule, would_be }.serialize(to)
+    }
 }
 
 words! {

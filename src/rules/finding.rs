@@ -1,6 +1,7 @@
 //! One rule's answer, and how the answers of several rules become a verdict.
 
 use std::borrow::Cow;
+use std::mem::{replace, take};
 
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +30,20 @@ pub(crate) struct Finding {
     pub(crate) opens: Option<Box<CircuitScope>>,
     /// Makes a halt last until the user speaks.
     pub(crate) halts: Option<Halting>,
+    pub(crate) source: Source,
+}
+
+/// Whose finding it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Source {
+    /// One of the engine's own gates.
+    Gate,
+    /// A rule that the policy states.
+    Rule,
+    /// The same, in shadow mode: it is reported, and decides nothing.
+    ShadowRule,
+    /// A check of the host's, which `rule` names.
+    Host,
 }
 
 /// Whom a halt stays on.
@@ -78,6 +93,7 @@ impl Finding {
             event: None,
             opens: None,
             halts: None,
+            source: Source::Gate,
         }
     }
 
@@ -101,6 +117,11 @@ impl Finding {
         Event::new(kind, self.severity).because(self.code, &self.reason).by(self.rule.clone())
     }
 
+    /// The name of its gate in an event.
+    pub(crate) fn gate_name<'a>(&'a self, gate: &'a str) -> &'a str {
+        self.rule.as_deref().filter(|_| self.source == Source::Host).unwrap_or(gate)
+    }
+
     /// A stricter effect wins, and among equals a finding with something to say.
     fn weight(&self) -> (Effect, bool) {
         (self.effect, self.code != OK)
@@ -112,12 +133,17 @@ pub(crate) struct Findings {
     trace: Vec<TraceStep>,
     gate: &'static str,
     strictest: Finding,
+    /// The objections of stated rules and of the host that are not the verdict, with their gates.
+    pub(crate) also: Vec<(&'static str, Finding)>,
+    /// The name under which the first open question is put on record.
+    pub(crate) question: Option<Cow<'static, str>>,
 }
 
 impl Findings {
     /// `reason` stands when no rule objects.
     pub(crate) fn new(reason: &'static str) -> Self {
-        Self { trace: Vec::with_capacity(8), gate: "", strictest: Finding::pass(reason) }
+        let (trace, strictest) = (Vec::with_capacity(8), Finding::pass(reason));
+        Self { trace, gate: "", strictest, also: Vec::new(), question: None }
     }
 
     pub(crate) fn add(&mut self, gate: &'static str, mut finding: Finding) {
@@ -125,13 +151,25 @@ impl Findings {
         if effect > Effect::Allow {
             finding.rule.get_or_insert(gate.into());
         }
-        let reason = if finding.weight() > self.strictest.weight() {
-            (self.gate, self.strictest) = (gate, finding);
-            self.strictest.reason.clone()
-        } else {
-            finding.reason
-        };
-        self.trace.push(TraceStep { gate, effect, reason });
+        let reason = Cow::Borrowed("");
+        let mut step = TraceStep { gate, effect, reason, rule: None, would_be: None };
+        if finding.source != Source::Gate {
+            step.rule = finding.rule.as_deref().map(str::to_owned);
+        }
+        if finding.source == Source::ShadowRule {
+            (step.effect, step.would_be) = (Effect::Allow, Some(effect));
+        }
+        let wins = step.would_be.is_none() && finding.weight() > self.strictest.weight();
+        let keeps_reason = wins || finding.source != Source::Gate;
+        step.reason = if keeps_reason { finding.reason.clone() } else { take(&mut finding.reason) };
+        self.trace.push(step);
+        let mut other = (gate, finding);
+        if wins {
+            other = (replace(&mut self.gate, gate), replace(&mut self.strictest, other.1));
+        }
+        if other.1.source != Source::Gate && other.1.effect > Effect::Allow {
+            self.also.push(other);
+        }
     }
 
     /// As [`Self::add`], at the head of the trace.
@@ -147,9 +185,11 @@ impl Findings {
         (self.strictest.decision, self.strictest.action) = (decision, action);
     }
 
-    /// Puts a stricter finding in the place of the last gate's refusal.
+    /// Puts a stricter finding in the place of a gate's refusal. That of a stated rule stays.
     pub(crate) fn escalate(&mut self, finding: Finding) {
-        self.trace.pop();
+        if self.strictest.source == Source::Gate {
+            self.trace.retain(|step| step.gate != self.gate);
+        }
         self.add(self.gate, finding);
     }
 

@@ -1,12 +1,10 @@
 //! The rules: one file or folder each, with its settings, its slice of the state and its judgement.
 
-pub(crate) mod allow_tools;
 pub(crate) mod arg_limits;
 pub(crate) mod breaker;
 pub(crate) mod budget;
 pub(crate) mod capacity;
 pub(crate) mod circuit;
-pub(crate) mod commands;
 pub(crate) mod containment;
 pub(crate) mod finding;
 pub(crate) mod halt;
@@ -14,10 +12,10 @@ pub(crate) mod ladder;
 pub(crate) mod loops;
 pub(crate) mod mask;
 pub(crate) mod output;
-pub(crate) mod patterns;
 pub(crate) mod recency;
 pub(crate) mod retries;
 mod rule;
+pub(crate) mod stated;
 pub(crate) mod stop;
 
-pub(crate) use rule::{Gate, GateChain, NO_SLICE, Notes, Room, Rule};
+pub(crate) use rule::{Gate, GateChain, NO_SLICE, Notes, QUESTION_MARK, Room, Rule};

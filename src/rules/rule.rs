@@ -4,7 +4,11 @@
 //! engine calls every rule in the order of the list in `engine/parts.rs`, also one that is switched
 //! off. Reading a slot decodes it and writing to it has it stored again, so leave early.
 
-use super::finding::{Finding, Findings};
+use std::borrow::Cow;
+
+use super::finding::{Finding, Findings, Source};
+use crate::base::error::Problem;
+use crate::base::hash;
 use crate::base::slot::Slice;
 use crate::base::{AgentId, Slot};
 use crate::facts::{Facts, Observed};
@@ -42,6 +46,19 @@ pub(crate) trait Rule {
 
     /// Every gate let the call through. The host may decide the same attempt again.
     fn admit(_: &mut Slot<'_, Self::Slice>, _: &Self::Settings, _: &Facts<'_>) {}
+
+    /// The call waits for a person. The host may decide the same attempt again.
+    fn asked(_: &mut Slot<'_, Self::Slice>, _: &Self::Settings, _: &Facts<'_>) {}
+
+    /// The person has answered. The host may run the call on their yes, without deciding again.
+    fn answered(
+        _: &mut Slot<'_, Self::Slice>,
+        _: &Self::Settings,
+        _: &Facts<'_>,
+        _granted: bool,
+    ) -> Result<(), Problem> {
+        Ok(())
+    }
 
     /// The model replied. No finding may ask or refuse, since the reply is there.
     fn observe_turn(_: &mut Slot<'_, Self::Slice>, _: &Self::Settings, _: &Turn, _: &mut Findings) {
@@ -125,20 +142,55 @@ pub(crate) struct GateChain<'a> {
 
 impl GateChain<'_> {
     pub(crate) fn add(&mut self, gate: &'static str, finding: Finding) {
-        if !self.has_ended() {
-            let answer = if finding.effect == Effect::Ask { (self.answer)(gate) } else { None };
-            self.findings.add(
-                gate,
-                match answer {
-                    Some(answer) => Finding { rule: finding.rule, ..answer },
-                    None => finding,
-                },
-            );
+        if self.has_ended() {
+            return;
         }
+        let asks = finding.effect == Effect::Ask;
+        let answer = if asks { self.answer_to(gate.into()) } else { None };
+        self.findings.add(gate, answered(finding, answer));
+    }
+
+    /// Adds all the findings, even past a refusal. Those that ask are one question to a person.
+    pub(crate) fn add_together(&mut self, name: &str, mut all: Vec<(&'static str, Finding)>) {
+        let asks =
+            |found: &Finding| found.effect == Effect::Ask && found.source != Source::ShadowRule;
+        let mut askers = all.iter_mut().map(|(_, found)| found).filter(|found| asks(found));
+        let answer = askers.next().and_then(|first| {
+            // A yes is for these rules, and not for one that fires later.
+            let key = |found: &Finding| hash::quick(found.rule.as_deref().unwrap_or(""));
+            let mut rules = key(first);
+            for other in askers {
+                rules = rules.wrapping_add(key(other));
+                first.reason = [&first.reason, "; ", &other.reason].concat().into();
+            }
+            self.answer_to(format!("{name}{QUESTION_MARK}{}", rules as u32).into())
+        });
+        for (gate, finding) in all {
+            let answer = answer.clone().filter(|_| asks(&finding));
+            self.findings.add(gate, answered(finding, answer));
+        }
+    }
+
+    fn answer_to(&mut self, question: Cow<'static, str>) -> Option<Finding> {
+        let answer = (self.answer)(&question);
+        if answer.is_none() {
+            self.findings.question.get_or_insert(question);
+        }
+        answer
     }
 
     pub(crate) fn has_ended(&self) -> bool {
         self.findings.strictest().effect >= Effect::Refuse
+    }
+}
+
+/// In the name of a question, this ends that of its gate.
+pub(crate) const QUESTION_MARK: char = '?';
+
+fn answered(question: Finding, answer: Option<Finding>) -> Finding {
+    match answer {
+        Some(answer) => Finding { rule: question.rule, source: question.source, ..answer },
+        None => question,
     }
 }
 

@@ -1,10 +1,11 @@
 // A policy as JavaScript holds it: checked text, which any instance of the engine can compile.
 import type { PolicySource } from "../../generated/types.js";
-import { compile, DEFAULT_POLICY, Operation, type PolicyText, run } from "../wasm/engine.js";
+import { DEFAULT_POLICY, Operation, type PolicyText, run } from "../wasm/engine.js";
 import { CurblineError, checkOptions, wrongType } from "../wasm/error.js";
 import { TOO_LARGE, toJson } from "../wasm/json.js";
 import { isBytes } from "../wasm/natural.js";
 import { line, POLICY_BYTES } from "../wasm/request.js";
+import { compileWithFiles, type LoadOptions } from "./policy-files.js";
 
 /** A checked policy, from `loadPolicy`. There is nothing to free. */
 export interface Policy {
@@ -89,16 +90,18 @@ function hex(value: unknown, field: string): string {
 
 /**
  * Checks and compiles a policy: an object, or JSON text, which may have comments. With no
- * argument, it gives the default policy.
+ * argument, it gives the default policy. A policy that extends files needs `options.resolve`.
  *
  * @throws {CurblineError} with every problem in the policy.
  */
-export function loadPolicy(source?: PolicySource | Policy | string): Policy {
+export function loadPolicy(source?: PolicySource | Policy | string, options?: LoadOptions): Policy {
   if (source === undefined) return new LoadedPolicy(DEFAULT_POLICY);
   if (heldText(source)) return source as Policy;
   const text = typeof source === "string" ? source : toJson(source, POLICY_BYTES, rejectLoss);
-  compile(text);
-  return new LoadedPolicy({ source: text, signing: "" });
+  // As a callback of `map`, it is given an index.
+  const files = typeof options === "object" && options !== null ? options : {};
+  checkOptions(files, "options", ["name", "resolve"]);
+  return new LoadedPolicy({ source: compileWithFiles(text, files), signing: "" });
 }
 
 /** A RegExp turned into text would be a rule that never matches, so a policy must be JSON as it stands. */

@@ -19,7 +19,7 @@ export async function* bytesOf(path: string): Bytes {
 }
 
 /** Far above any policy, state or key. It keeps a log that was given by mistake out of memory. */
-const SMALL_FILE_BYTES = 4 << 20;
+export const SMALL_FILE_BYTES = 4 << 20;
 
 export async function readSmallFile(path: string): Promise<Buffer> {
   const chunks: Uint8Array[] = [];

@@ -8,6 +8,7 @@ import { Failure, suggestion, UsageError } from "./errors.js";
 const COMMANDS = new Map<string, () => Promise<{ run(args: string[]): Promise<number> }>>([
   ["replay", () => import("./replay.js")],
   ["check", () => import("./check.js")],
+  ["packs", () => import("./packs.js")],
   ["audit", () => import("./audit.js")],
   ["inspect", () => import("./inspect.js")],
   ["hook", () => import("./hook.js")],
@@ -21,6 +22,7 @@ Usage: curbline COMMAND [OPTIONS]
 Commands:
   replay FILE|FOLDER|-...   show what a policy would have done to recorded runs
   check POLICY              validate a policy
+  packs [NAME]              list the built-in policies, or print one
   audit FILE                verify an event log and list it
   inspect FILE              show a state blob
   hook                      guard a coding agent from its hooks

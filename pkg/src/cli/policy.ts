@@ -1,25 +1,56 @@
 // A policy from a file, and the key that opens a signed state.
 
-import { CurblineError, loadPolicy, type Policy } from "curbline";
+import { readFileSync, realpathSync, statSync } from "node:fs";
+import { dirname, relative, resolve } from "node:path";
+import { CurblineError, loadPolicy, type Policy, type PolicyFile } from "curbline";
 import { linesOfProblems } from "../harness/logs/locate.js";
 import { decodeText } from "../harness/logs/text.js";
 import { problemText } from "../show/describe.js";
 import { causeOf, Failure } from "./errors.js";
-import { nameOf, place, readSmallFile } from "./files.js";
+import { nameOf, place, readSmallFile, SMALL_FILE_BYTES } from "./files.js";
 
-/** The default policy when there is no path. */
+function policyText(bytes: Uint8Array): string {
+  const text = decodeText(bytes).replace(/\r\n?/g, "\n");
+  if (text.trim() === "") throw new Error("the file is empty; the default policy is `{}`");
+  return text;
+}
+
+/** A file that a policy extends, named by its real path, so that a cycle through a link is seen. */
+function extendedFile(entry: string, from: string): PolicyFile {
+  try {
+    const name = realpathSync(resolve(dirname(from), entry));
+    const found = statSync(name);
+    // A pipe or a device could be read for ever.
+    if (!found.isFile()) throw new Error("it is not a file");
+    if (found.size > SMALL_FILE_BYTES) throw new Error("it is too large for a policy");
+    return { name, text: policyText(readFileSync(name)) };
+  } catch (error) {
+    throw new Error(causeOf(error));
+  }
+}
+
+/** Standard input and a pipe have no place, so their `extends` starts from the working folder. */
+const realName = (path: string) =>
+  path !== "-" && statSync(path).isFile() ? realpathSync(path) : resolve(nameOf("-"));
+
+/** The policy in a file, with those that it extends. The default policy when there is no path. */
 export async function readPolicy(path: string | undefined): Promise<Policy> {
   if (path === undefined) return loadPolicy();
   const bytes = await readSmallFile(path);
-  let text = "";
+  const texts = new Map<string | undefined, string>();
+  const keep = (file: PolicyFile) => texts.set(file.name, file.text) && file;
   try {
-    text = decodeText(bytes).replace(/\r\n?/g, "\n");
-    if (text.trim() === "") throw new Error("the file is empty; the default policy is `{}`");
-    return loadPolicy(text);
+    const text = policyText(bytes);
+    texts.set(undefined, text);
+    return loadPolicy(text, { name: realName(path), resolve: (entry, from) => keep(extendedFile(entry, from)) });
   } catch (error) {
     if (!(error instanceof CurblineError)) throw new Failure(`${nameOf(path)}: ${causeOf(error)}`);
-    const lines = linesOfProblems(text, error.problems);
-    throw new Failure(...error.problems.map((problem, at) => `${place(path, lines[at])}: ${problemText(problem)}`));
+    const told = error.problems.map((problem) => {
+      const { file } = problem;
+      const [line] = linesOfProblems(texts.get(file) ?? "", [problem]);
+      return `${place(file === undefined ? path : relative("", file), line)}: ${problemText(problem)}`;
+    });
+    throw new Failure(...told);
   }
 }
 

@@ -21,6 +21,8 @@ export const Operation = {
   runInspectionTool: 12,
   loadPolicy: 13,
   checkKeys: 14,
+  wantedFiles: 15,
+  packs: 16,
   recordTurn: 20,
   mask: 30,
 } as const;

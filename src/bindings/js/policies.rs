@@ -48,11 +48,11 @@ pub(super) fn load(source: &str) -> Result<u32, Error> {
 /// Before a policy's own text, a line that starts with NUL lists known secrets.
 fn compile(source: &str) -> Result<Policy, Error> {
     match source.strip_prefix('\0').and_then(|rest| rest.split_once('\n')) {
-        None => Policy::from_json(source),
+        None => super::files::load(source, &mut Vec::new()),
         Some((secrets, source)) => {
             let secrets: Vec<String> =
                 input::read(input::parse(secrets, "list of secrets")?, "secrets")?;
-            Policy::from_json(source)?.with_secrets(secrets)
+            super::files::load(source, &mut Vec::new())?.with_secrets(secrets)
         }
     }
 }

@@ -53,7 +53,7 @@ fn is_routine(verdict: &Verdict) -> bool {
             allowed_action: _,
             would_be: _,
             trace,
-        } if trace.iter().all(|step| matches!(step.reason, Cow::Borrowed(_)))
+        } if trace.iter().all(|step| matches!((&step.reason, &step.rule), (Cow::Borrowed(_), None)))
     )
 }
 

@@ -2,20 +2,22 @@
 //!
 //! Everything that can be wrong with a policy is found here, at load, and reported together.
 
+mod files;
 mod header;
+mod merge;
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
+pub use files::PolicyFile;
 pub(crate) use header::{Mode, Version};
 
 use super::parts::Settings;
 use crate::base::envelope::Signing;
 use crate::base::error::{Error, Problem};
-use crate::base::limits::POLICY_BYTES;
 use crate::facts::Redactor;
-use crate::input::{self, FromPreset, Preset, canonical};
+use crate::input::{FromPreset, Preset};
 use crate::text::{Known, SHORTEST_KNOWN};
 
 /// A checked and compiled policy. Cloning it is cheap.
@@ -48,34 +50,42 @@ impl Policy {
     /// # Errors
     /// `invalid_json`, `too_large`, or every problem that [`Self::from_value`] finds.
     pub fn from_json(text: &str) -> Result<Self, Error> {
-        if text.len() > POLICY_BYTES {
-            return Err(too_large(canonical::Excess::Size {
-                bytes: text.len(),
-                limit: POLICY_BYTES,
-            }));
-        }
-        let text = input::plain_json(text);
-        let value = input::parse(&text, "policy")?;
-        input::check_no_key_twice(&text)?;
-        Self::from_value(value)
+        Self::merged(files::Walk::from("", files::parse(text)?, None))
+    }
+
+    /// Loads a policy that may extend other files. `resolve` is given an entry of `extends` and the
+    /// name of the file that it is in, and returns that file or why it cannot.
+    ///
+    /// ```
+    /// use curbline::{Policy, PolicyFile};
+    ///
+    /// let own = PolicyFile::new("app.json", r#"{"extends": ["team.json"]}"#);
+    /// Policy::from_files(&own, |entry, _from| match entry {
+    ///     "team.json" => Ok(PolicyFile::new(entry, r#"{"refuseCommands": ["sudo"]}"#)),
+    ///     _ => Err("no such file".to_owned()),
+    /// })?;
+    /// # Ok::<(), curbline::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`Self::from_json`], each with its `file`; also `unresolved_file` and `extends_cycle`.
+    pub fn from_files(
+        first: &PolicyFile,
+        mut resolve: impl FnMut(&str, &str) -> Result<PolicyFile, String>,
+    ) -> Result<Self, Error> {
+        Self::merged(files::Walk::from(&first.name, files::parse(&first.text)?, Some(&mut resolve)))
     }
 
     /// Loads a policy from a JSON object.
     ///
     /// # Errors
     /// Every unknown key, wrong value, bad pattern and failed example, each with its path.
-    pub fn from_value(mut value: Value) -> Result<Self, Error> {
-        if let Some(excess) = canonical::value_excess(&value, POLICY_BYTES) {
-            canonical::discard(value);
-            return Err(too_large(excess));
-        }
-        // Editors find the JSON Schema by this key.
-        value.as_object_mut().map(|keys| keys.remove("$schema"));
-        // A bad preset is reported below, with the other problems.
-        let preset = value.get("preset").and_then(|name| input::read(name.clone(), "").ok());
-        let mut settings = Settings::from_preset(preset.unwrap_or_default());
-        input::read_over(&mut settings, value, "")?;
-        Ok(Self { settings: Arc::new(settings), signing: None, known: None })
+    pub fn from_value(value: Value) -> Result<Self, Error> {
+        Self::merged(files::Walk::from("", files::within_limits(value)?, None))
+    }
+
+    fn merged(files: files::Walk<'_>) -> Result<Self, Error> {
+        Ok(Self { settings: Arc::new(merge::settings(files)?), signing: None, known: None })
     }
 
     /// The same policy, signing the states that it writes and accepting only signed ones.
@@ -133,8 +143,4 @@ impl Policy {
         let output = &self.settings.output;
         output.redact && (self.settings.mode != Mode::Shadow || output.redact_in_shadow)
     }
-}
-
-fn too_large(excess: canonical::Excess) -> Error {
-    Problem::new("too_large", format!("the policy is {excess}")).into()
 }

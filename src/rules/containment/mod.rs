@@ -1,10 +1,12 @@
 //! What a failed call forbids: the calls that depend on it, and its own blind repetition.
 
 mod dependencies;
+mod duplicates;
 mod identical;
 mod unknown_outcome;
 
 pub(crate) use dependencies::FailedIds;
+pub(crate) use duplicates::Duplicates;
 pub(crate) use identical::Bans;
 pub(crate) use unknown_outcome::InDoubt;
 
@@ -22,6 +24,8 @@ shape! {
         forgive_after_change: bool,
         /// Asks a person before a call that is not idempotent, and may have taken effect, runs again.
         unknown_outcome: bool,
+        /// Asks a person before a call that `tools` says is not idempotent is made twice in one task.
+        duplicates: bool,
         /// Whether a tool with no `idempotent` trait may be retried after an unknown outcome.
         pub(crate) assume_idempotent: bool,
     }
@@ -34,6 +38,7 @@ impl FromPreset for ContainmentSettings {
             identical_calls: preset == Preset::Strict,
             forgive_after_change: preset != Preset::Strict,
             unknown_outcome: preset != Preset::None,
+            duplicates: preset != Preset::None,
             assume_idempotent: true,
         }
     }

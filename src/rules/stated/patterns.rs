@@ -5,12 +5,8 @@
 
 use serde_json::Value;
 
-use super::Gate;
-use crate::facts::Facts;
 use crate::input::{At, Examples, Pattern, Read, canonical, shape};
-use crate::model::Effect;
-use crate::rules::finding::Finding;
-use crate::text::{excerpt, quote};
+use crate::model::Args;
 
 const MAX_PROGRAMS: usize = 4;
 
@@ -70,56 +66,36 @@ fn lists_last(args: &Value) -> Option<Vec<String>> {
     Some(programs.map(|program| [program, " ", &listed].concat()).collect())
 }
 
-pub(crate) struct RefusePatterns;
-
-impl Gate for RefusePatterns {
-    type Settings = Vec<PatternRule>;
-    const NAME: &str = "refuse_patterns";
-    const KEY: &str = "refusePatterns";
-
-    fn is_on(rules: &Self::Settings) -> bool {
-        !rules.is_empty()
+impl PatternRule {
+    pub(super) fn as_str(&self) -> &str {
+        self.0.pattern.as_str()
     }
 
-    fn check(rules: &Self::Settings, facts: &Facts<'_>) -> Option<Finding> {
-        let args = &facts.call.args;
-        let mut texts = Vec::new();
-        args.any_string(|text| {
-            texts.push(text);
-            false
-        });
-        let joined = (texts.len() > 1).then(|| texts.join(" "));
-        let as_run = joined.as_ref().and_then(|_| lists_last(args.value())).unwrap_or_default();
-        // To a file system, `//etc` is `/etc`.
-        let paths: Vec<String> = texts
-            .iter()
-            .filter(|text| text.starts_with("//"))
-            .map(|text| ["/", text.trim_start_matches('/')].concat())
-            .collect();
-        texts.extend(joined.iter().chain(&as_run).chain(&paths).map(String::as_str));
-        // A key can be data too, as in a map from paths to contents.
-        args.any_key(|key| {
-            texts.push(key);
-            false
-        });
-        let mut rules = rules.iter().map(|rule| &rule.0);
-        let Some(rule) = rules.find(|rule| texts.iter().any(|text| rule.pattern.is_match(text)))
-        else {
-            return Some(Finding::pass("no pattern matches"));
-        };
-        let pattern = quote(rule.pattern.as_str());
-        let instead = rule
-            .advice
-            .as_deref()
-            .unwrap_or("Do not rephrase it: reach the goal another way, or tell the user.");
-        let refusal = Finding::new(
-            Effect::Refuse,
-            "pattern_refused",
-            format!("an argument matches {pattern}"),
-        );
-        Some(refusal.advice(format!(
-            "The policy forbids arguments that match {pattern}. {}",
-            excerpt(instead, 1000)
-        )))
+    pub(super) fn advice(&self) -> Option<&str> {
+        self.0.advice.as_deref()
     }
+}
+
+/// The position of the first rule that matches the arguments.
+pub(super) fn first_match(rules: &[PatternRule], args: &Args) -> Option<usize> {
+    let mut texts = Vec::new();
+    args.any_string(|text| {
+        texts.push(text);
+        false
+    });
+    let joined = (texts.len() > 1).then(|| texts.join(" "));
+    let as_run = joined.as_ref().and_then(|_| lists_last(args.value())).unwrap_or_default();
+    // To a file system, `//etc` is `/etc`.
+    let paths: Vec<String> = texts
+        .iter()
+        .filter(|text| text.starts_with("//"))
+        .map(|text| ["/", text.trim_start_matches('/')].concat())
+        .collect();
+    texts.extend(joined.iter().chain(&as_run).chain(&paths).map(String::as_str));
+    // A key can be data too, as in a map from paths to contents.
+    args.any_key(|key| {
+        texts.push(key);
+        false
+    });
+    rules.iter().position(|rule| texts.iter().any(|text| rule.0.pattern.is_match(text)))
 }

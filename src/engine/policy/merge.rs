@@ -1,0 +1,55 @@
+//! Lays the files of a policy over each other: rules add up, and every other key overrides.
+
+use serde_json::Value;
+
+use super::files::{Layer, Walk};
+use crate::base::error::Error;
+use crate::engine::parts::Settings;
+use crate::input::{self, At, FromPreset, OneOrMore, Read};
+use crate::rules::stated::ShortForms;
+
+pub(super) fn settings(walk: Walk<'_>) -> Result<Settings, Error> {
+    let Walk { layers, problems, .. } = walk;
+    // With a file missing, what is wrong with the others may only follow from that.
+    Error::check(problems)?;
+    // A bad preset is reported below, with the other problems.
+    let named = |layer: &Layer| layer.value.get("preset").filter(|it| !it.is_null()).cloned();
+    let preset = layers.iter().rev().find_map(named).and_then(|name| input::read(name, "").ok());
+    let mut settings = Settings::from_preset(preset.unwrap_or_default());
+    let mut short = ShortForms::default();
+    let (mut problems, mut files) = (Vec::new(), Vec::new());
+    let tally = input::Tally::default();
+    let root = tally.root("");
+    for (index, Layer { file, value }) in layers.into_iter().enumerate() {
+        settings.rules.start_file(index);
+        lay_over(&mut settings, value, &root);
+        short.refuse_patterns.append(&mut settings.refuse_patterns);
+        short.refuse_commands.append(&mut settings.refuse_commands);
+        short.ask_commands.append(&mut settings.ask_commands);
+        problems.extend(tally.take().err().into_iter().flat_map(|it| it.in_file(file.as_deref())));
+        files.push(file);
+    }
+    // An example is judged with the traits that the whole policy gives its tool.
+    for (index, file) in files.iter().enumerate() {
+        settings.rules.check_examples(index, settings.declared(), &root.key("rules"));
+        problems.extend(tally.take().err().into_iter().flat_map(|it| it.in_file(file.as_deref())));
+    }
+    short.allow_tools = settings.allow_tools.take();
+    settings.rules.close(short);
+    Error::check(problems).map(|()| settings)
+}
+
+fn lay_over(settings: &mut Settings, mut value: Value, at: &At<'_>) {
+    // Editors find the JSON Schema by this key.
+    value.as_object_mut().map(|keys| keys.remove("$schema"));
+    // Inherited rules go first, so that the file may have one of the same id.
+    let listed = value.get("disable").and_then(|ids| input::read(ids.clone(), "").ok());
+    let OneOrMore::<String>(ids) = listed.unwrap_or_default();
+    let inherited: Vec<bool> = ids.iter().map(|id| settings.rules.disable(id)).collect();
+    settings.read(value, at);
+    for (index, (id, was_inherited)) in ids.iter().zip(inherited).enumerate() {
+        if !was_inherited && !settings.rules.disable(id) {
+            settings.rules.check_disabled(id, &at.key("disable").index(index));
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! A rule's `limit`: what a call claims of it, and the words for going past it.
+
+use serde_json::Value;
+
+use super::argument::{ArgPath, Place, write_meaning};
+use super::ledger::Key;
+use crate::base::decimal::Decimal;
+use crate::base::error::Problem;
+use crate::base::hash;
+use crate::input::{At, OneOrMore, Read, shape};
+use crate::model::Call;
+use crate::text::quote;
+
+#[derive(Debug, Default)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(with = "f64", inline))]
+struct Amount(Decimal);
+
+impl Read for Amount {
+    fn read(&mut self, value: Value, at: &At<'_>) {
+        match Decimal::of(&value) {
+            Some(amount) => self.0 = amount,
+            None => at.wrong_type("a number from 0 to 1e20", &value),
+        }
+    }
+}
+
+shape! {
+    /// How much the calls that a rule matches may come to: a `count`, or a `sum` with its `max`.
+    #[derive(Debug, Default)]
+    struct RuleLimit {
+        /// How many of them may run.
+        count: Option<u32>,
+        /// The argument to add up, as a dotted path.
+        sum: Option<ArgPath>,
+        /// What that sum may reach.
+        max: Option<Amount>,
+        /// Arguments for each value of which there is a limit of its own.
+        per: OneOrMore<ArgPath>,
+        /// Only calls this recent count. It needs each call's `nowMs`.
+        within_ms: Option<u64>,
+        /// Counts across all the runs in this group.
+        group: Option<String>,
+    }
+}
+
+/// How much the calls that a rule matches may come to.
+#[derive(Debug, Default)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(with = "RuleLimit"))]
+pub(crate) struct Limit {
+    pub(crate) max: Decimal,
+    sum: Option<ArgPath>,
+    per: Vec<ArgPath>,
+    pub(crate) within_ms: Option<u64>,
+    pub(crate) group: Option<String>,
+}
+
+impl Read for Limit {
+    fn read(&mut self, value: Value, at: &At<'_>) {
+        let (mut given, problems) = (RuleLimit::default(), at.problems());
+        given.read(value, at);
+        let RuleLimit { count, sum, max, per, within_ms, group } = given;
+        let max = match (count, &sum, max) {
+            (Some(count), None, None) => Decimal::whole(count),
+            (None, Some(_), Some(Amount(max))) => max,
+            _ if at.problems() > problems => return,
+            _ => {
+                let problem =
+                    Problem::new("invalid_rule", "a limit has `count`, or `sum` and `max`");
+                let help = r#"write `{"count": 3}`, or `{"sum": "amount", "max": 500}`"#;
+                return at.report(problem.help(help));
+            }
+        };
+        if within_ms == Some(0) && at.problems() == problems {
+            let problem =
+                Problem::new("out_of_range", "in a window of no time, nothing is counted");
+            at.key("withinMs").report(problem.help("leave it out for a limit on the whole run"));
+        }
+        *self = Self { max, sum, per: per.0, within_ms, group };
+    }
+}
+
+/// The key for the values that `paths` lead to, and whether there is one at each.
+pub(super) fn key_of(paths: &[ArgPath], call: &Call) -> (Key, bool) {
+    let (mut spelled, mut is_whole) = (Vec::new(), true);
+    for path in paths {
+        path.any(&Place::root(call.args.value()), &mut |place| {
+            let value = place.value.filter(|_| !place.is_unreadable).unwrap_or(&Value::Null);
+            is_whole &= !value.is_null();
+            write_meaning(value, &mut spelled);
+            false
+        });
+        spelled.push(b';');
+    }
+    (hash::sha256(&spelled).first_chunk().copied().unwrap_or_default(), is_whole)
+}
+
+/// How a limit stands for one key, without the call in hand.
+pub(crate) struct Standing {
+    pub(crate) used: Decimal,
+    /// How soon the call would fit, if waiting is enough.
+    pub(crate) retry_after_ms: Option<u64>,
+}
+
+impl Limit {
+    pub(crate) fn is_keyed(&self) -> bool {
+        !self.per.is_empty()
+    }
+
+    /// Calls that lack an argument of `per` share one key.
+    pub(crate) fn key(&self, call: &Call) -> Key {
+        key_of(&self.per, call).0
+    }
+
+    /// `None` when the amount is missing, negative or no number. Such a call never fits.
+    pub(crate) fn amount(&self, call: &Call) -> Option<Decimal> {
+        let Some(path) = &self.sum else { return Some(Decimal::ONE) };
+        let mut total = Decimal::ZERO;
+        let is_bad = path.any(&Place::root(call.args.value()), &mut |place| {
+            place.value.and_then(Decimal::of).map(|amount| total = total.plus(amount)).is_none()
+        });
+        (!is_bad).then_some(total)
+    }
+
+    /// Why the call does not fit, with what is used and what is left. `None` when it fits.
+    pub(crate) fn excess(&self, call: &Call, standing: &Standing) -> Option<String> {
+        let (used, max, amount) = (standing.used, self.max, self.amount(call));
+        if amount.is_some_and(|amount| used.plus(amount) <= max) {
+            return None;
+        }
+        let mut words = match (&self.sum, amount) {
+            (None, _) => format!("it is past the limit of {max} on such calls"),
+            (Some(path), Some(amount)) => {
+                format!(
+                    "its {} of {amount} is past the limit of {max} in all",
+                    quote(path.as_str())
+                )
+            }
+            (Some(path), None) => {
+                let name = quote(path.as_str());
+                format!("its {name} must be a number from 0, to count toward the limit of {max}")
+            }
+        };
+        for (index, path) in self.per.iter().enumerate() {
+            words += if index == 0 { " for each " } else { " and " };
+            words += &quote(path.as_str());
+        }
+        if let Some(ms) = self.within_ms {
+            words += &format!(" within {}", seconds(ms));
+        }
+        words += &format!(": {used} used, {} left", max.minus(used));
+        match (self.within_ms, call.now_ms, standing.retry_after_ms) {
+            (Some(_), None, _) => {
+                words += "; the call has no `nowMs`, so the window cannot move on"
+            }
+            (_, _, Some(ms)) => words += &format!("; try again in {}", seconds(ms)),
+            (_, _, None) => {}
+        }
+        Some(words)
+    }
+}
+
+fn seconds(ms: u64) -> String {
+    if ms < 1000 { format!("{ms} ms") } else { format!("{} s", ms.div_ceil(1000)) }
+}

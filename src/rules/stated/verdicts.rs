@@ -1,0 +1,87 @@
+//! The findings of a stated rule and of a host's own check.
+
+use super::memory::{Memory, STATE_FULL};
+use super::statement::PolicyRule;
+use crate::base::Slot;
+use crate::facts::Facts;
+use crate::model::event::{name, prose};
+use crate::model::{Effect, HOST_GATE, HostFinding, Severity};
+use crate::rules::finding::{Finding, Halting, Source};
+
+/// For the model: the clause as a sentence, and then the policy's own words or the usual ones.
+pub(super) fn advice(clause: &str, own: Option<&str>, usual: &str) -> String {
+    let mut advice = [clause, ". ", own.map(prose).as_deref().unwrap_or(usual)].concat();
+    if let Some(first) = advice.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    advice
+}
+
+fn usual_advice(effect: Effect) -> &'static str {
+    match effect {
+        Effect::Allow | Effect::Warn => "The policy discourages that.",
+        Effect::Ask => "A person must approve that first.",
+        Effect::Refuse => "The policy forbids that. Do not work round it: tell the user.",
+        Effect::Halt => "The policy ends the run for that. Make no more calls, and tell the user.",
+    }
+}
+
+pub(super) fn of_rule(
+    rule: &PolicyRule,
+    memory: &Slot<'_, Memory>,
+    facts: &Facts<'_>,
+) -> Option<Finding> {
+    if !rule.remembers() {
+        let hit = rule.hit(facts)?;
+        let usual = usual_advice(rule.effect());
+        let advice = advice(&hit.what, hit.advice.or(rule.advice.as_deref()), usual);
+        return Some(
+            rule.sign(Finding::new(rule.effect(), "rule_matched", hit.what).advice(advice)),
+        );
+    }
+    let cause = rule.concerns(facts).then(|| memory.cause(rule, facts))??;
+    Some(rule.remembered(cause))
+}
+
+impl PolicyRule {
+    pub(super) fn remembered(&self, cause: super::memory::Cause) -> Finding {
+        let effect = self.effect();
+        let finding = if cause.code == STATE_FULL {
+            let instead = "This run can count nothing new. Tell the user.";
+            let effect = if effect == Effect::Warn { effect } else { Effect::Refuse };
+            let advice = advice(&cause.words, None, instead);
+            Finding::new(effect, cause.code, cause.words).severity(Severity::High).advice(advice)
+        } else {
+            let usual = match effect {
+                Effect::Refuse if cause.is_temporary => "Do other work until then.",
+                Effect::Refuse if cause.code == "call_required" => "Do that, and then try again.",
+                _ => usual_advice(effect),
+            };
+            let advice = advice(&cause.words, self.advice.as_deref(), usual);
+            Finding::new(effect, cause.code, cause.words).advice(advice)
+        };
+        self.sign(Finding { is_temporary: cause.is_temporary, ..finding })
+    }
+
+    fn sign(&self, finding: Finding) -> Finding {
+        let source = if self.binds() { Source::Rule } else { Source::ShadowRule };
+        let halts = (finding.effect == Effect::Halt).then_some(Halting::Run);
+        let reason = ["`", &self.id, "`: ", &finding.reason].concat().into();
+        Finding { source, halts, reason, ..finding.by(self.id.clone()) }
+    }
+}
+
+pub(super) fn of_host(given: &HostFinding) -> (&'static str, Finding) {
+    let (gate, effect) = (name(&given.gate), given.effect);
+    let reason =
+        given.reason.as_deref().map_or_else(|| format!("the host's check `{gate}`"), prose);
+    let finding = if effect == Effect::Allow {
+        Finding::pass(reason)
+    } else {
+        let advice = given.advice.as_deref().map(prose);
+        let advice = advice.unwrap_or_else(|| self::advice(&reason, None, usual_advice(effect)));
+        Finding::new(effect, "host_finding", reason).advice(advice)
+    };
+    let halts = (effect == Effect::Halt).then_some(Halting::Run);
+    (HOST_GATE, Finding { source: Source::Host, halts, ..finding.by(gate) })
+}

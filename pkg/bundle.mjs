@@ -26,6 +26,14 @@ function wasm(specifier) {
     setup(bundler) {
       bundler.onResolve({ filter: /^curbline:module$/ }, () => ({ path: specifier, external: true }));
       bundler.onResolve({ filter: /^curbline:base64$/ }, () => ({ path: "core.wasm", namespace: "base64" }));
+      bundler.onResolve({ filter: /^curbline:path$/ }, () => ({ path: "core.wasm", namespace: "path" }));
+      // Both are spelled as the tools that trace a deployment's files expect.
+      bundler.onLoad({ filter: /./, namespace: "path" }, () => ({
+        contents:
+          bundler.initialOptions.format === "cjs"
+            ? 'import { join } from "node:path"; export default join(__dirname, "core.wasm");'
+            : 'export default new URL("./core.wasm", import.meta.url);',
+      }));
       bundler.onLoad({ filter: /./, namespace: "base64" }, () => ({
         contents: readFileSync("pkg/generated/core.wasm"),
         loader: "base64",
@@ -62,6 +70,7 @@ async function bundleCommand() {
 
 await Promise.all([
   ...both("entries/inline", "index"),
+  ...both("entries/node", "node"),
   ...both("entries/slim", "slim"),
   bundle("entries/edge", "dist/workerd.js", "./core.wasm"),
   bundle("entries/edge", "dist/edge-light.js", "./core.wasm?module"),

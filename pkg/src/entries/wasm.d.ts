@@ -1,4 +1,4 @@
-// `pkg/bundle.mjs` resolves these two.
+// `pkg/bundle.mjs` resolves these.
 
 declare module "curbline:base64" {
   const base64: string;
@@ -8,4 +8,9 @@ declare module "curbline:base64" {
 declare module "curbline:module" {
   const module: WebAssembly.Module;
   export default module;
+}
+
+declare module "curbline:path" {
+  const path: string | URL;
+  export default path;
 }

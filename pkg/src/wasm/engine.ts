@@ -76,7 +76,10 @@ function start(): void {
     }
     glue.initSync({ module });
   } catch (cause) {
-    const help = "Curbline needs WebAssembly with SIMD, and under a Content Security Policy `'wasm-unsafe-eval'`";
+    const help =
+      (cause as { code?: unknown } | undefined)?.code === "ENOENT"
+        ? "have your bundler use the `module` export condition, or copy `curbline/core.wasm` beside the bundle"
+        : "Curbline needs WebAssembly with SIMD, and under a Content Security Policy `'wasm-unsafe-eval'`";
     throw new CurblineError({ code, message: `the wasm did not load: ${cause}`, help }, { cause });
   }
   started = true;

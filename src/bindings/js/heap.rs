@@ -35,3 +35,11 @@ pub(super) fn make_room(json: &str) {
     let _ = room.try_reserve_exact(footprint(json).min(MAX_ROOM));
     std::hint::black_box(room);
 }
+
+/// Whether the memory is still under half of what a Cloudflare Worker may use.
+pub(super) fn is_roomy() -> bool {
+    #[cfg(target_arch = "wasm32")]
+    return core::arch::wasm32::memory_size(0) < 64 * MIB / 65_536;
+    #[cfg(not(target_arch = "wasm32"))]
+    true
+}

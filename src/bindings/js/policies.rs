@@ -1,23 +1,28 @@
 //! The compiled policies.
 //!
-//! JavaScript has no reliable moment at which to free one, so a fixed number are kept and the least
-//! recently used gives way. A `Policy` in JavaScript keeps its source, and is loaded again when needed.
+//! JavaScript has no reliable moment at which to free one, so a bounded number are kept. A `Policy`
+//! in JavaScript keeps its source, and is loaded again when needed. The one that gives way is picked
+//! as if at random: were it the least recently used, a server that goes round one policy more than
+//! there is room for would never find any.
 
 use std::cell::RefCell;
 
-use super::fault;
+use super::{fault, heap};
 use crate::base::error::Error;
+use crate::base::hash;
 use crate::{Policy, Signing, input};
 
-const SLOTS: usize = 64;
+const SLOTS: usize = 256;
+/// These many are kept however large they are.
+const SURE_SLOTS: usize = 64;
 
 /// Slot 0 is the default policy, and slot `n` is `loaded[n - 1]`.
 #[derive(Default)]
 struct Cache {
     default: Option<Policy>,
-    /// Each with the time of its last use.
-    loaded: Vec<(u64, Policy)>,
-    clock: u64,
+    loaded: Vec<Policy>,
+    /// Moves on with each eviction.
+    dice: u64,
 }
 
 thread_local! {
@@ -28,20 +33,18 @@ thread_local! {
 #[inline(never)]
 pub(super) fn load(source: &str) -> Result<u32, Error> {
     let policy = compile(source)?;
-    CACHE.with_borrow_mut(|Cache { loaded, clock, .. }| {
-        *clock = clock.saturating_add(1);
-        let is_full = loaded.len() == SLOTS;
-        let index = match loaded.iter_mut().enumerate().min_by_key(|(_, (used, _))| *used) {
-            Some((index, oldest)) if is_full => {
-                *oldest = (*clock, policy);
-                index.saturating_add(1)
-            }
-            _ => {
-                loaded.push((*clock, policy));
-                loaded.len()
-            }
-        };
-        Ok(index as u32)
+    CACHE.with_borrow_mut(|Cache { loaded, dice, .. }| {
+        if loaded.len() < SURE_SLOTS || (loaded.len() < SLOTS && heap::is_roomy()) {
+            loaded.push(policy);
+            return Ok(loaded.len() as u32);
+        }
+        *dice = hash::quick(dice.to_le_bytes());
+        let index = dice.checked_rem(loaded.len() as u64).unwrap_or(0) as usize;
+        loaded
+            .get_mut(index)
+            .map(|place| *place = policy)
+            .ok_or_else(|| fault("no slot is free"))?;
+        Ok((index as u32).saturating_add(1))
     })
 }
 
@@ -64,10 +67,7 @@ pub(super) fn get(slot: u32, signing: &str) -> Result<Policy, Error> {
         let Some(index) = slot.checked_sub(1) else {
             return Some(cache.default.get_or_insert_default().clone());
         };
-        let (used, policy) = cache.loaded.get_mut(index as usize)?;
-        cache.clock = cache.clock.saturating_add(1);
-        *used = cache.clock;
-        Some(policy.clone())
+        cache.loaded.get(index as usize).cloned()
     });
     let policy = policy.ok_or_else(|| fault("the policy is not loaded"))?;
     if signing.is_empty() {

@@ -10,7 +10,6 @@ mod heap;
 mod policies;
 mod reply;
 mod routine;
-mod tape;
 
 use std::borrow::Cow;
 

@@ -129,8 +129,9 @@ impl Event {
         }
     }
 
-    /// Appends the canonical JSON of all but `hash`, without a detour through a JSON value.
-    pub(crate) fn write_body(&self, out: &mut Vec<u8>) {
+    /// Appends its canonical JSON, without a detour through a JSON value. Until it is sealed it has
+    /// no `hash`, so this is also what the hash covers.
+    pub(crate) fn write(&self, out: &mut Vec<u8>) {
         enum Field<'a> {
             Text(Option<&'a str>),
             Json(&'a Value),
@@ -144,6 +145,7 @@ impl Event {
             ("code", Text(self.code.as_deref())),
             ("component", Text(self.component.as_deref())),
             ("data", Json(&self.data)),
+            ("hash", Text((!self.hash.is_empty()).then_some(&self.hash))),
             ("mission", Text(self.mission.as_deref())),
             ("reason", Text(self.reason.as_deref())),
             ("rule", Text(self.rule.as_deref())),

@@ -1,11 +1,12 @@
 //! Replies, as plain JavaScript values.
 
-use js_sys::{Object, Uint8Array};
+use js_sys::{JSON, Object, Uint8Array};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
-use super::{fault, routine, tape};
+use super::{fault, routine};
 use crate::base::error::{Error, Problem};
+use crate::base::sink::{self, Sink, put};
 use crate::{Event, Outcome, Verdict};
 
 #[wasm_bindgen]
@@ -21,7 +22,10 @@ extern "C" {
     pub(super) type Step;
 
     #[wasm_bindgen(method, setter)]
-    fn set_tape(this: &Step, tape: &str);
+    fn set_json(this: &Step, json: &str);
+
+    #[wasm_bindgen(method, setter)]
+    fn set_routine(this: &Step, number: u32);
 
     #[wasm_bindgen(method, setter)]
     fn set_state(this: &Step, state: Uint8Array);
@@ -36,32 +40,44 @@ extern "C" {
 /// As [`step`], but only the number of a routine verdict when there is nothing else to say.
 pub(super) fn outcome(outcome: &Outcome, before: Option<&[u8]>) -> Result<JsValue, Error> {
     let Outcome { verdict, state, events } = outcome;
-    match routine::find(verdict) {
-        Some(number) if events.is_empty() && before == Some(state) => Ok(number.into()),
-        _ => step(Some(verdict), events, before, state).map(JsValue::from),
+    match routine::place(verdict) {
+        Some((number, true)) if events.is_empty() && before == Some(state) => Ok(number.into()),
+        place => write_step(Some(verdict), place, events, before, state).map(JsValue::from),
     }
 }
 
-/// A `tape` of `{ verdict, routine, events }`, and `state` unless it is as it was. A routine verdict
-/// comes with its number the first time, and later the number comes alone.
+/// The `json` of a list of the verdict and the events, and `state` unless it is as it was. A
+/// `routine` verdict has its number, and is `null` in the list after the first time.
 pub(super) fn step(
     verdict: Option<&Verdict>,
     events: &[Event],
     before: Option<&[u8]>,
     after: &[u8],
 ) -> Result<Step, Error> {
-    #[derive(Serialize)]
-    struct Body<'a> {
-        verdict: Option<&'a Verdict>,
-        routine: Option<u32>,
-        events: &'a [Event],
+    write_step(verdict, verdict.and_then(routine::place), events, before, after)
+}
+
+fn write_step(
+    verdict: Option<&Verdict>,
+    place: Option<(u32, bool)>,
+    events: &[Event],
+    before: Option<&[u8]>,
+    after: &[u8],
+) -> Result<Step, Error> {
+    let mut json = Vec::with_capacity(1024);
+    put(&mut json, b"[");
+    let unknown = verdict.filter(|_| !matches!(place, Some((_, true))));
+    serde_json::to_writer(Sink(&mut json), &unknown).map_err(|_| unwritable())?;
+    for event in events {
+        put(&mut json, b",");
+        event.write(&mut json);
     }
-    let body = match verdict.and_then(routine::find) {
-        None => Body { verdict, routine: verdict.and_then(routine::add), events },
-        routine => Body { verdict: None, routine, events },
-    };
+    put(&mut json, b"]");
     let step: Step = Object::new().unchecked_into();
-    step.set_tape(&tape::write(&body).ok_or_else(unwritable)?);
+    step.set_json(str::from_utf8(&json).map_err(|_| unwritable())?);
+    if let Some((number, _)) = place {
+        step.set_routine(number);
+    }
     if before != Some(after) {
         step.set_state(Uint8Array::new_from_slice(after));
     }
@@ -69,7 +85,7 @@ pub(super) fn step(
 }
 
 pub(super) fn plain(value: &impl Serialize) -> Result<JsValue, Error> {
-    value.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).map_err(|_| unwritable())
+    sink::json(value).and_then(|json| JSON::parse(&json).ok()).ok_or_else(unwritable)
 }
 
 pub(super) fn problems(error: &Error) -> JsValue {

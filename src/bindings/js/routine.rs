@@ -1,71 +1,34 @@
 //! Verdicts that JavaScript has seen before.
 //!
-//! Most calls are allowed, with one of a few traces, and writing that out and parsing it costs more
-//! than the decision. So a verdict made only of fixed words crosses once, and after that as a number.
-//! `pkg/src/wasm/routine.ts` keeps the other half.
+//! A run gets the same few verdicts over and over, and writing one out and parsing it costs more
+//! than the decision. So a verdict crosses once, and after that as a number, for as long as no other
+//! takes its place. `pkg/src/wasm/routine.ts` keeps the other half.
 
-use std::borrow::Cow;
 use std::cell::RefCell;
-use std::ptr;
 
-use crate::{TraceStep, Verdict};
+use crate::Verdict;
+use crate::base::hash;
 
-const MAX_VERDICTS: usize = 128;
+const PLACES: usize = 256;
 
 thread_local! {
-    static SEEN: RefCell<Vec<Verdict>> = const { RefCell::new(Vec::new()) };
+    static SENT: RefCell<Vec<Option<Box<Verdict>>>> = RefCell::new(vec![None; PLACES]);
 }
 
-pub(super) fn find(verdict: &Verdict) -> Option<u32> {
-    if !is_routine(verdict) {
+/// The verdict's number, and whether JavaScript has it already. `None` for one that will hardly come again.
+pub(super) fn place(verdict: &Verdict) -> Option<(u32, bool)> {
+    if verdict.failure.is_some() || verdict.r#loop.is_some() || verdict.stop.is_some() {
         return None;
     }
-    SEEN.with_borrow(|seen| Some(seen.iter().position(|known| is_same(known, verdict))? as u32))
-}
-
-/// Gives a routine verdict its number, while there is room.
-pub(super) fn add(verdict: &Verdict) -> Option<u32> {
-    SEEN.with_borrow_mut(|seen| {
-        let number = seen.len();
-        (number < MAX_VERDICTS && is_routine(verdict)).then(|| {
-            seen.push(verdict.clone());
-            number as u32
-        })
+    let lengths = verdict.trace.iter().map(|step| step.reason.len() as u64);
+    let outline = lengths.fold(0, |outline: u64, length| outline.rotate_left(7) ^ length);
+    let number = hash::mix(outline, verdict.reason.as_bytes()) as usize % PLACES;
+    SENT.with_borrow_mut(|sent| {
+        let place = sent.get_mut(number)?;
+        let is_known = place.as_deref() == Some(verdict);
+        if !is_known {
+            *place = Some(Box::new(verdict.clone()));
+        }
+        Some((number as u32, is_known))
     })
-}
-
-fn is_routine(verdict: &Verdict) -> bool {
-    // Every field is named, so that a new one cannot be overlooked here or in `is_same`.
-    matches!(
-        verdict,
-        Verdict {
-            reason: Cow::Borrowed(_),
-            rule: None,
-            advice: None,
-            failure: None,
-            r#loop: None,
-            stop: None,
-            effect: _,
-            allow: _,
-            decision: _,
-            code: _,
-            severity: _,
-            allowed_action: _,
-            would_be: _,
-            trace,
-        } if trace.iter().all(|step| matches!((&step.reason, &step.rule), (Cow::Borrowed(_), None)))
-    )
-}
-
-/// Fixed words are compared by address.
-fn is_same(a: &Verdict, b: &Verdict) -> bool {
-    let words = |v: &Verdict| (v.effect, v.decision, v.severity, v.allowed_action, v.would_be);
-    let same_step = |(a, b): (&TraceStep, &TraceStep)| {
-        ptr::eq(&*a.reason, &*b.reason) && ptr::eq(a.gate, b.gate) && a.effect == b.effect
-    };
-    a.trace.len() == b.trace.len()
-        && ptr::eq(&*a.reason, &*b.reason)
-        && ptr::eq(a.code, b.code)
-        && words(a) == words(b)
-        && a.trace.iter().zip(&b.trace).all(same_step)
 }

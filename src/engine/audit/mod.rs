@@ -35,14 +35,14 @@ impl Chain {
     /// Numbers and hashes the next event.
     pub(crate) fn seal(&mut self, event: &mut Event) {
         event.seq = self.count.saturating_add(1);
-        self.extend(|out| event.write_body(out));
+        self.extend(|out| event.write(out));
         event.hash = hash::hex(&self.head);
     }
 
     /// Hashes an event that belongs to no chain, because the state could not be opened.
     pub(crate) fn seal_alone(event: &mut Event) {
         let mut chain = Self::default();
-        chain.extend(|out| event.write_body(out));
+        chain.extend(|out| event.write(out));
         event.hash = hash::hex(&chain.head);
     }
 }

@@ -274,8 +274,8 @@ impl Rule for Spending {
     ) {
         spending.note_time(facts.now_ms());
         spending.note_agent(settings, facts.agent());
-        let ticket = ticket(facts);
-        let was_counted = spending.in_flight.take(|known| *known == ticket).is_some();
+        let ticket = (spending.in_flight.iter().len() > 0).then(|| ticket(facts));
+        let was_counted = spending.in_flight.take(|known| Some(*known) == ticket).is_some();
         // A call that asks for more input is sent again, and counts then.
         let counts = observed.result.status != Some(Status::Rejected) && !observed.wants_input;
         let calls = spending.account(Meter::Calls).used.unwrap_or(0);

@@ -90,7 +90,9 @@ macro_rules! deserialize_by_reading {
             ///
             /// # Errors
             /// Lists every unknown field and every value of the wrong type.
-            pub fn from_value(value: serde_json::Value) -> Result<Self, $crate::Error> {
+            pub fn from_value(
+                value: serde_json::Value,
+            ) -> Result<Self, $crate::base::error::Error> {
                 $crate::input::read(value, $root)
             }
 
@@ -98,7 +100,7 @@ macro_rules! deserialize_by_reading {
             ///
             /// # Errors
             /// Also `invalid_json`.
-            pub fn from_json(text: &str) -> Result<Self, $crate::Error> {
+            pub fn from_json(text: &str) -> Result<Self, $crate::base::error::Error> {
                 Self::from_value($crate::input::parse(text, $root)?)
             }
         }

@@ -2,6 +2,7 @@
 
 mod audit;
 mod floods;
+mod layers;
 mod migration;
 mod policy;
 mod properties;

@@ -7,6 +7,7 @@ interface Sent {
   routine?: number;
   state?: Uint8Array | undefined;
   output?: string | undefined;
+  clipped?: true | undefined;
   problems?: Problem[];
 }
 
@@ -28,7 +29,7 @@ export function withVerdict(sent: Sent | number): Sent & Partial<Body> {
     if (verdict) known[sent.routine] = copy(verdict);
     else verdict = copy(known[sent.routine] as Verdict);
   }
-  return { verdict, events, state: sent.state, output: sent.output };
+  return { verdict, events, state: sent.state, output: sent.output, clipped: sent.clipped };
 }
 
 /** A caller may change the verdict that it gets. */

@@ -2,7 +2,7 @@
 
 use super::Facts;
 use crate::input::glob_matches;
-use crate::shell::{CommandRule, Invocation, Script, listed};
+use crate::shell::{CommandRule, Script};
 
 /// Whether the call runs nothing but checks and reads, so that it is no change.
 pub(crate) fn is_check(facts: &Facts<'_>) -> bool {
@@ -15,7 +15,7 @@ pub(crate) fn is_check(facts: &Facts<'_>) -> bool {
                 .iter()
                 .zip(configured(rules, script).chain(std::iter::repeat(false)));
             let only = commands.all(|(command, is_configured)| {
-                let checks = is_configured || is_test(command);
+                let checks = is_configured || command.is_test();
                 let keeps_log =
                     std::mem::replace(&mut follows_check, checks) && command.program() == "tee";
                 any |= checks;
@@ -33,20 +33,4 @@ pub(crate) fn names_tool(rule: &CommandRule, facts: &Facts<'_>) -> bool {
 fn configured(rules: &[CommandRule], script: &Script<'_>) -> impl Iterator<Item = bool> {
     let either = |a: Vec<bool>, b: Vec<bool>| a.iter().zip(b).map(|(a, b)| *a || b).collect();
     rules.iter().map(|rule| rule.matching_commands(script)).reduce(either).into_iter().flatten()
-}
-
-/// Whether this is a well-known way to run tests, and is not told to rewrite their snapshots.
-pub(crate) fn is_test(command: &Invocation<'_>) -> bool {
-    const RUNNERS: &str =
-        "pytest py.test unittest tox nox nosetests jest vitest mocha rspec phpunit ctest";
-    const BUILDERS: &str =
-        "npm pnpm yarn bun deno cargo go make just mvn gradle gradlew dotnet mix swift rake";
-    let name = command.program();
-    let verb =
-        || command.words.iter().skip(1).find(|word| !word.starts_with('-') && *word != "run");
-    (listed(RUNNERS, name) || (verb().is_some_and(|verb| verb == "test") && listed(BUILDERS, name)))
-        && !command
-            .words
-            .iter()
-            .any(|word| word == "-u" || (word.starts_with('-') && word.contains("update")))
 }

@@ -4,7 +4,8 @@
 //! together, while one dead host says nothing about `fetch` or `bash` as a whole.
 
 use crate::base::hash;
-use crate::facts::Facts;
+use crate::facts::{Facts, Host};
+use crate::shell::Script;
 
 pub(crate) struct Endpoint<'a> {
     pub(crate) key: u64,
@@ -18,27 +19,17 @@ impl<'a> Endpoint<'a> {
         let tool = facts.call.tool.as_str();
         let mcp_server = || Some(tool.strip_prefix("mcp__")?.split_once("__")?.0);
         let name = facts.traits.server.or_else(mcp_server).unwrap_or(tool);
-        let mut target = None;
-        if let Some(script) = facts.script() {
-            let mut words = script.commands().iter().flat_map(|command| &command.words);
-            let program = || {
-                script.commands().iter().map(|command| command.program()).find(|name| *name != "cd")
-            };
-            target = words.find_map(|word| host(word)).or_else(program);
-        } else {
-            facts.call.args.any_string(|text| {
-                target = host(text);
-                target.is_some()
-            });
-        }
-        let key = hash::mix(hash::quick(name), target.unwrap_or_default());
+        let program = || {
+            let mut programs = facts.script()?.commands().iter().map(|command| command.program());
+            programs.find(|name| *name != "cd").map(str::to_owned)
+        };
+        // This is asked for every result, and most calls plainly name no host.
+        let has_url = |text: &str| crate::text::head(text, 32).contains("://");
+        let may_connect =
+            facts.script().map_or_else(|| facts.call.args.any_string(has_url), Script::may_connect);
+        let hosts = if may_connect { facts.hosts() } else { &[] };
+        let host = hosts.iter().find(|host| host.is_known()).map(Host::with_port);
+        let key = hash::mix(hash::quick(name), host.or_else(program).unwrap_or_default());
         Self { key, name, in_shell: facts.script().is_some() }
     }
-}
-
-/// The host and port, when `text` starts with a URL.
-fn host(text: &str) -> Option<&str> {
-    let scheme = text.bytes().take(16).position(|byte| !byte.is_ascii_alphanumeric())?;
-    let authority = text.get(scheme..)?.strip_prefix("://")?.split(['/', '?', '#', ' ']).next()?;
-    authority.rsplit('@').next().filter(|host| !host.is_empty())
 }

@@ -3,17 +3,28 @@
 //! Hashing and shell parsing are the dear parts, and many policies need neither, so both wait
 //! until a rule asks.
 
+mod arguments;
 pub(crate) mod checks;
 pub(crate) mod endpoint;
-mod interim;
+mod host_pattern;
+mod name_glob;
+mod named;
 mod observed;
+mod path_pattern;
 mod redactor;
 mod shell_line;
+#[cfg(test)]
+mod tests;
+mod verb;
 
 use std::cell::OnceCell;
 
-pub(crate) use interim::{Host, HostPattern, Path, PathPattern, Run};
+pub(crate) use host_pattern::HostPattern;
 pub(crate) use observed::Observed;
+pub(crate) use path_pattern::PathPattern;
+pub(crate) use verb::Verb;
+
+pub(crate) use crate::shell::{Host, Path, Run};
 pub(crate) use redactor::{Redactor, SecretSettings};
 
 use crate::base::hash::{self, Digest};
@@ -21,7 +32,7 @@ use crate::base::{AgentId, AttemptId, CallHash, ToolId, TurnId};
 use crate::failure::Subject;
 use crate::input::{Named, canonical};
 use crate::model::{Call, Scope, Traits};
-use crate::shell::{CommandRule, Script};
+use crate::shell::{CommandRule, Place, Script, Targets};
 
 /// A call's traits, from the policy first and the runtime second.
 #[derive(Clone, Copy, Debug, Default)]
@@ -74,6 +85,10 @@ pub(crate) struct Facts<'a> {
     pub(crate) redactor: Redactor<'a>,
     digest: OnceCell<Digest>,
     script: OnceCell<Option<Script<'a>>>,
+    other_scripts: OnceCell<Vec<Script<'a>>>,
+    place: OnceCell<Place>,
+    targets: OnceCell<Targets>,
+    verb: OnceCell<Option<Verb>>,
 }
 
 impl<'a> Facts<'a> {
@@ -91,6 +106,10 @@ impl<'a> Facts<'a> {
             redactor: Redactor::default(),
             digest: OnceCell::new(),
             script: OnceCell::new(),
+            other_scripts: OnceCell::new(),
+            place: OnceCell::new(),
+            targets: OnceCell::new(),
+            verb: OnceCell::new(),
         }
     }
 
@@ -149,16 +168,22 @@ impl<'a> Facts<'a> {
         self.script.get_or_init(|| shell_line::script(args, self.traits.shell_arg)).as_ref()
     }
 
-    /// Whether `test` holds for anything else that the tool might run. With a `shellArg` there is
-    /// no such doubt.
-    pub(crate) fn any_other_script(&self, test: &dyn Fn(&Script<'_>) -> bool) -> bool {
-        self.traits.shell_arg.is_none() && shell_line::any_other(self.call.args.value(), test)
+    /// What the tool is named for.
+    pub(crate) fn verb(&self) -> Option<Verb> {
+        *self.verb.get_or_init(|| Verb::of(self.call))
+    }
+
+    /// Whether the call is known to change nothing, or is named so. A name is enough to doubt that
+    /// the call made a change, and not enough to let it through.
+    pub(crate) fn looks_like_read(&self) -> bool {
+        let is_named_so = || self.verb().is_some_and(Verb::only_reads);
+        self.traits.read_only.unwrap_or_else(|| is_named_so() || self.is_read_only())
     }
 
     /// Whether the call is known to change nothing.
     pub(crate) fn is_read_only(&self) -> bool {
         self.traits.read_only.unwrap_or_else(|| {
-            self.script().is_some_and(Script::is_read_only) && !self.any_other_script(&|_| true)
+            self.script().is_some_and(Script::is_read_only) && self.other_scripts().is_empty()
         })
     }
 
@@ -179,5 +204,9 @@ impl Subject for Facts<'_> {
 
     fn is_read_only(&self) -> bool {
         self.is_read_only()
+    }
+
+    fn shows_content(&self) -> bool {
+        matches!(self.verb(), Some(Verb::Read | Verb::Grep)) || self.is_read_only()
     }
 }

@@ -12,7 +12,7 @@ use super::lines::{ends, quotes_source, shell_complains};
 use super::phrases::{self, is_exception};
 use super::standards;
 use crate::text::lexicon::listed;
-use crate::text::scan::{Scan, is_blank, is_letter, is_name, is_word, last_word};
+use crate::text::scan::{Scan, is_blank, is_letter, is_name, is_word};
 
 /// The most bytes in one short error.
 const SHORT: usize = 600;
@@ -24,7 +24,7 @@ const FURTHER: usize = 6;
 /// `text` is the output as it is shown.
 pub(super) fn is_error(subject: &dyn Subject, output: &Value, text: &str) -> bool {
     // Asked last, since it may parse a shell line.
-    let reads = || reads(subject);
+    let reads = || subject.shows_content();
     let Some(raw) = output.as_str() else {
         return is_error_response(output, &reads);
     };
@@ -34,24 +34,6 @@ pub(super) fn is_error(subject: &dyn Subject, output: &Value, text: &str) -> boo
         Some(body) => is_error_response(&body, &reads),
         None => is_error_message(text, &reads),
     }
-}
-
-/// Whether the call returns what someone else wrote.
-pub(super) fn reads(subject: &dyn Subject) -> bool {
-    subject.is_read_only() || is_named_for_reading(&subject.call().tool)
-}
-
-/// Few hosts declare traits, and these tools return whatever someone else wrote.
-fn is_named_for_reading(tool: &str) -> bool {
-    let mut rest = tool.as_bytes().tail(64);
-    while !rest.is_empty() {
-        let word;
-        (rest, word) = last_word(rest.span_back(|byte| !is_letter(byte)).0);
-        if listed!(word, "read cat view tail grep logs") {
-            return true;
-        }
-    }
-    false
 }
 
 /// Whether `output` is an API's error response, and not a record with an `error` among its fields.

@@ -98,6 +98,8 @@ pub(crate) trait Subject {
     fn call(&self) -> &Call;
     fn script(&self) -> Option<&Script<'_>>;
     fn is_read_only(&self) -> bool;
+    /// Whether it returns what someone else wrote.
+    fn shows_content(&self) -> bool;
 }
 
 /// `None` when the result is no failure. `text` is the redacted [`result_text`].
@@ -167,7 +169,7 @@ fn believed_exit(subject: &dyn Subject, result: &ToolResult, text: &str) -> Opti
         Exit::Declared(code) => Some(code),
         Exit::Noted(code) => {
             let is_own =
-                result.status.map_or_else(|| !guess::reads(subject), |it| it == Status::Failed);
+                result.status.map_or_else(|| !subject.shows_content(), |it| it == Status::Failed);
             (is_own || subject.script().is_some()).then_some(code)
         }
     }

@@ -27,7 +27,7 @@ impl<'a> Parser<'a, '_> {
 
 /// Splits around the first innermost `{a,b}` or `{a..c}`. Nested groups then yield some words
 /// twice, which changes no answer.
-fn first_group(word: &str) -> Option<(&str, Vec<&str>, &str)> {
+pub(crate) fn first_group(word: &str) -> Option<(&str, Vec<&str>, &str)> {
     const LETTERS: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
     let mut open = None;
     for (at, byte) in word.bytes().enumerate() {

@@ -1,47 +1,256 @@
-//! Which of a command's operands are files that it writes.
+//! What a command's arguments are to it: files to read or write, hosts, code.
 
-use super::options::Arg;
-use super::programs::{args, subcommand};
-use super::{Word, listed, program};
+use std::borrow::Cow;
 
-pub(super) fn written_operands<'w>(words: &'w [Word<'w>], paths: &mut Vec<&'w str>) {
-    let operands = || args(words).operands();
-    let value_of = |flag: &str| {
-        args(words).find_map(|arg| match arg {
-            Arg::Flag { name, value, .. } if name == flag => value,
-            _ => None,
-        })
-    };
-    match program(words) {
-        "tee" | "touch" | "rm" | "mv" | "truncate" | "mkdir" | "rmdir" | "unlink" | "patch" => {
-            paths.extend(operands().chain(value_of("t")));
+use super::options::{Arg, Args};
+use super::programs::{Grammar, Role, Trait};
+use super::{Invocation, Word, base_name, is_unknown, listed};
+
+/// The roles that an option with no value gives to the operands.
+const OF_OPERANDS: Role =
+    Role::WRITE.union(Role::DELETE).union(Role::LIST).union(Role::TREE).union(Role::HERE);
+const CHANGES: Role = Role::WRITE.union(Role::DELETE);
+
+/// Visits each argument that has a role. A folder to work in comes before the paths in it.
+/// [`Role::INCLUDE`] marks a path that is put together here, and may be a glob however it is quoted.
+pub(super) fn describe(words: &[Word<'_>], visit: &mut dyn FnMut(Role, &str)) {
+    let mut args = Args::new(words);
+    match args.entry.grammar {
+        Grammar::Find => return find(words, visit),
+        Grammar::Tar => return tar(words, visit),
+        Grammar::Dd => return dd(words, visit),
+        _ => {}
+    }
+    let (mut given, mut operands) = (Role::empty(), Vec::new());
+    let (mut values, mut includes, mut destination) = (Vec::new(), Vec::new(), None);
+    while let Some(arg) = args.next() {
+        match arg {
+            Arg::Flag { name, value: Some(value), role, known } => {
+                given |= role & (Role::FIRST | Role::DRY);
+                if role.contains(Role::FOLDER) {
+                    visit(role, value);
+                } else if role.contains(Role::DESTINATION) {
+                    destination = Some(value);
+                } else if role.contains(Role::INCLUDE) {
+                    includes.extend(Some(value).filter(|glob| !glob.starts_with('!')));
+                } else if name == "i" && role == Role::WRITE {
+                    // The value of `sed --in-place` is the ending of a backup.
+                    given |= role;
+                } else if known || args.entry.operands.contains(Role::GUESS) {
+                    values.push((if known { role } else { Role::GUESS }, value));
+                }
+            }
+            Arg::Flag { name, role, .. } => {
+                given |= role;
+                if name == "--" {
+                    operands.clear();
+                }
+            }
+            // BSD's `sed -i ''` leaves an empty word before the script.
+            Arg::Subcommand(_) | Arg::Operand("") => {}
+            Arg::Operand(text) => operands.push(text),
         }
-        "cp" | "ln" | "install" | "rsync" => paths.extend(value_of("t").or(operands().last())),
-        "chmod" | "chown" | "chgrp" => paths.extend(operands().skip(1)),
-        "sed" | "perl" if args(words).has("i") => {
-            // BSD's `-i ''` leaves an empty word before the script.
-            let script = usize::from(value_of("e").or(value_of("f")).is_none());
-            paths.extend(operands().filter(|word| !word.is_empty()).skip(script));
-        }
-        "sort" | "curl" => paths.extend(value_of("o")),
-        "dd" => paths.extend(operands().filter_map(|word| word.strip_prefix("of="))),
-        "git" => {
-            let (name, rest) = subcommand(words);
-            if listed("rm mv restore", name) {
-                paths.extend(rest.operands());
+    }
+    let entry = args.entry;
+    let kept = if given.contains(Role::DRY) { !CHANGES } else { Role::all() };
+    let mut visit = |role: Role, text: &str| visit(role & kept, text);
+    values.into_iter().for_each(|(role, value)| visit(role, value));
+    let mut operands = operands.as_slice();
+    if let Some(role) = entry.first.filter(|_| !given.contains(Role::FIRST))
+        && let [first, rest @ ..] = operands
+    {
+        visit(role, first);
+        operands = rest;
+    }
+    let mut role = entry.operands | (given & OF_OPERANDS);
+    if role.contains(Role::LIST) {
+        role.remove(Role::READ | Role::TREE);
+    }
+    if role.contains(Role::DESTINATION) {
+        return copy(operands, destination, role, &mut visit);
+    }
+    if role.contains(Role::HOST) {
+        // As `curl -O` does, it saves each URL under its own name.
+        let saved = operands.iter().filter(|_| role.contains(Role::HERE));
+        saved.for_each(|url| visit(Role::WRITE, base_name(url.split('?').next().unwrap_or(""))));
+    } else if operands.is_empty() && role.contains(Role::HERE) {
+        operands = &["."];
+    }
+    for operand in operands {
+        if role == Role::REVISION {
+            // `git checkout` takes a branch or a file, which only their looks tell apart.
+            if looks_like_file(operand) {
+                visit(Role::WRITE | Role::TREE, operand);
+            }
+        } else if includes.is_empty() || !role.contains(Role::TREE) {
+            visit(role, operand);
+        } else {
+            visit(role & !Role::TREE, operand);
+            for glob in includes.iter().take(MAX_INCLUDES) {
+                visit((role & !Role::TREE) | Role::INCLUDE, &[operand, "/**/", glob].concat());
+            }
+            if includes.len() > MAX_INCLUDES {
+                visit(role, operand);
             }
         }
-        _ => {}
     }
 }
 
-impl super::Invocation<'_> {
+/// Past this many globs, a search is taken to read its whole folders.
+const MAX_INCLUDES: usize = 8;
+
+/// Whether a path ends in a dot, or has an extension of letters.
+fn looks_like_file(path: &str) -> bool {
+    base_name(path)
+        .rsplit_once('.')
+        .is_some_and(|(_, end)| end != "x" && end.bytes().all(|byte| byte.is_ascii_alphabetic()))
+}
+
+/// `cp a b` writes `b`, or `b/a` if that is a folder, which the line need not say.
+fn copy(operands: &[&str], folder: Option<&str>, role: Role, visit: &mut dyn FnMut(Role, &str)) {
+    let (target, sources) = match (folder, operands) {
+        (Some(folder), _) => (folder, operands),
+        (None, [sources @ .., target]) if !sources.is_empty() => (*target, sources),
+        (None, _) => (".", operands),
+    };
+    let target = crate::text::head(target, MAX_PATH_BYTES);
+    let name = base_name(target);
+    let is_folder = folder.is_some() || sources.len() > 1 || matches!(name, "" | "." | ".." | "~");
+    let is_file = !is_folder && name.get(1..).is_some_and(looks_like_file) && !name.ends_with(".d");
+    let written = (role & (Role::TREE | Role::DELETE | Role::REMOTE)) | Role::WRITE;
+    if !is_folder {
+        // A folder that is there already keeps what is in it.
+        visit(if role.contains(Role::DELETE) { written } else { written & !Role::TREE }, target);
+    }
+    for source in sources {
+        visit(role & !(Role::DESTINATION | Role::DELETE), source);
+        // For `rsync`, a final slash means what is in the folder.
+        let source =
+            if role.contains(Role::REMOTE) { source } else { source.trim_end_matches('/') };
+        if !is_file {
+            let name = base_name(source.rsplit(':').next().unwrap_or(source));
+            let name = if name == ".." { "." } else { name };
+            visit(written | Role::INCLUDE, &[target.trim_end_matches('/'), "/", name].concat());
+        }
+    }
+}
+
+/// No system opens a longer path.
+const MAX_PATH_BYTES: usize = 4096;
+
+/// The folders that `find` starts from.
+fn starts<'w>(words: &'w [Word<'_>]) -> Vec<&'w str> {
+    let rest = words.iter().skip(1).skip_while(|word| listed("-H -L -P -E -x", word));
+    let given = rest.take_while(|word| !word.starts_with(['-', '(', '!']));
+    let starts: Vec<&str> = given.map(AsRef::as_ref).collect();
+    if starts.is_empty() { vec!["."] } else { starts }
+}
+
+/// Globs for what `find` may find.
+pub(super) fn found<'a>(words: &[Word<'_>]) -> Vec<Word<'a>> {
+    let is_name = |test: &str| matches!(test, "-name" | "-iname");
+    let mut names: Vec<&str> = words
+        .windows(3)
+        .enumerate()
+        .filter_map(|(at, three)| match three {
+            [before, test, name] if is_name(test) && !listed("! -not", before) => words
+                .get(at.saturating_add(3))
+                .is_none_or(|next| next != "-prune")
+                .then_some(&**name),
+            _ => None,
+        })
+        .collect();
+    if names.is_empty() || names.len() > MAX_INCLUDES {
+        names = vec!["*"];
+    }
+    let globs = starts(words).into_iter().flat_map(|start| {
+        names.iter().map(move |name| [start, "/**/", crate::text::head(name, 255)].concat())
+    });
+    globs.map(Cow::Owned).collect()
+}
+
+fn find(words: &[Word<'_>], visit: &mut dyn FnMut(Role, &str)) {
+    starts(words).into_iter().for_each(|start| visit(Role::LIST, start));
+    let mut deletes = false;
+    for arg in Args::new(words) {
+        match arg {
+            Arg::Flag { role: Role::WRITE, value: Some(file), .. } => visit(Role::WRITE, file),
+            Arg::Flag { role, .. } => deletes |= role.contains(Role::DELETE),
+            Arg::Subcommand(_) | Arg::Operand(_) => {}
+        }
+    }
+    for glob in if deletes { found(words) } else { Vec::new() } {
+        visit(Role::DELETE | Role::INCLUDE, &glob);
+    }
+}
+
+fn tar(words: &[Word<'_>], visit: &mut dyn FnMut(Role, &str)) {
+    // Its first options need no dash.
+    let mut words = words.to_vec();
+    if let Some(first) = words.get_mut(1).filter(|first| !first.starts_with('-')) {
+        let (before, after) = first.split_once('f').unwrap_or((first, ""));
+        *first =
+            Cow::Owned(["-", before, after, if first.contains('f') { "f" } else { "" }].concat());
+    }
+    let args = Args::new(&words);
+    let packs = args.clone().has("c r u");
+    let removes = if args.clone().has_role(Role::DELETE) { Role::DELETE } else { Role::empty() };
+    for arg in args.clone() {
+        if let Arg::Flag { name: "f", value: Some(archive), .. } = arg {
+            visit(if packs { Role::WRITE } else { Role::READ }, archive);
+        }
+    }
+    let extracts = args.clone().has("x") && !args.clone().has_role(Role::DRY);
+    for arg in args {
+        match arg {
+            Arg::Flag { role, value: Some(value), .. } => visit(role, value),
+            Arg::Operand(file) if packs => visit(Role::READ | Role::TREE | removes, file),
+            Arg::Operand(member) if extracts => visit(Role::WRITE | Role::TREE, member),
+            Arg::Flag { .. } | Arg::Subcommand(_) | Arg::Operand(_) => {}
+        }
+    }
+    if extracts {
+        visit(Role::WRITE | Role::HERE, ".");
+    }
+}
+
+fn dd(words: &[Word<'_>], visit: &mut dyn FnMut(Role, &str)) {
+    for word in words {
+        match word.split_once('=') {
+            Some(("if", file)) => visit(Role::READ, file),
+            Some(("of", file)) => visit(Role::WRITE, file),
+            _ => {}
+        }
+    }
+}
+
+impl Invocation<'_> {
+    /// The paths that it is known to write, as it spells them.
+    pub(crate) fn written_paths(&self) -> Vec<String> {
+        let mut paths: Vec<String> = self.outputs.iter().map(|path| path.to_string()).collect();
+        if !self.entry.has(Trait::HARMLESS) {
+            describe(&self.words, &mut |role, path| {
+                let is_named = !role.contains(Role::HERE) && !path.contains("/**/");
+                paths.extend((role.intersects(CHANGES) && is_named).then(|| path.to_owned()));
+            });
+        }
+        paths
+    }
+
+    /// Whether it is known to change no file but those that it names.
+    pub(crate) fn writes_only_named(&self) -> bool {
+        let entry = self.entry;
+        let works_on_files = entry.operands.intersects(CHANGES | Role::DESTINATION | Role::PATCH);
+        self.words.is_empty()
+            || (!entry.has(Trait::UNNAMED_WRITES)
+                && !entry.operands.contains(Role::GUESS)
+                && (works_on_files || entry.has(Trait::HARMLESS | Trait::READER))
+                && !self.args().has_role(Role::CHANGE))
+    }
+
     /// Whether it writes files that cannot be named from the line. `written` is what it does name.
-    pub(crate) fn writes_unnamed_files(&self, written: &[&str]) -> bool {
-        const FROM_ELSEWHERE: &str =
-            "apply am checkout switch merge rebase pull cherry-pick revert stash";
-        written.iter().any(|path| path.contains('*') || super::is_unknown(super::base_name(path)))
-            || self.program() == "patch"
-            || (self.program() == "git" && listed(FROM_ELSEWHERE, self.subcommand()))
+    pub(crate) fn writes_unnamed_files(&self, written: &[String]) -> bool {
+        written.iter().any(|path| path.contains('*') || is_unknown(base_name(path)))
+            || self.entry.has(Trait::UNNAMED_WRITES)
     }
 }

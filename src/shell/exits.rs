@@ -1,7 +1,7 @@
 //! Exit codes that answer a question. `grep` finding nothing has not failed.
 
-use super::programs::subcommand;
-use super::{Invocation, Script, listed, program};
+use super::programs::Role;
+use super::{Invocation, Script, program};
 
 /// 128 plus SIGPIPE: the reader, such as `head`, had seen enough.
 const CLOSED_PIPE: i64 = 141;
@@ -17,29 +17,19 @@ pub(super) fn is_answer(script: &Script<'_>, exit_code: i64) -> bool {
     let mut answers = false;
     let all_harmless = candidates.all(|command| {
         let under_xargs = script.wrappers_of(command).any(|outer| program(&outer.words) == "xargs");
-        let asks = command.asks_a_question();
-        answers |= asks && exit_code == if under_xargs { XARGS_FAILED } else { 1 };
-        asks || command.is_read_only()
+        let answer = command.answer().map(|code| if under_xargs { XARGS_FAILED } else { code });
+        answers |= answer == Some(exit_code);
+        answer.is_some() || command.is_read_only()
     });
     answers && all_harmless && !script.broken
 }
 
 impl Invocation<'_> {
-    /// Whether it exits 1 to say "no" or "they differ".
-    fn asks_a_question(&self) -> bool {
-        const ASKING: &str = "grep rg egrep fgrep zgrep ag ack diff cmp test [ [[ which type command \
-            pgrep pidof lsof expr";
-        match self.program() {
-            "git" => match subcommand(&self.words) {
-                ("diff" | "diff-index" | "diff-files", rest) => {
-                    rest.has("exit-code quiet no-index")
-                }
-                ("merge-base", rest) => rest.has("is-ancestor"),
-                ("config", rest) => rest.has("get"),
-                (name, _) => listed("grep check-ignore show-ref", name),
-            },
-            "jq" => self.words.iter().any(|word| word == "-e" || word == "--exit-status"),
-            name => listed(ASKING, name),
+    /// The exit code with which it says "no", "they differ" or "not yet".
+    fn answer(&self) -> Option<i64> {
+        match self.entry.answer {
+            0 => self.args().has_role(Role::ANSWER).then_some(1),
+            code => Some(code.into()),
         }
     }
 

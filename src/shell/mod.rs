@@ -6,34 +6,51 @@
 //! as unknown, for each user of the result to fail closed in its own way.
 
 mod braces;
+mod code;
+mod compound;
 mod effects;
 mod exits;
+mod host;
+mod index;
 mod launch;
 mod options;
 mod parser;
+mod patch;
+mod path;
 mod programs;
 mod read_only;
 mod redirect;
 mod rule;
+mod scope;
 mod shape;
+mod sql;
+mod targets;
 #[cfg(test)]
 mod tests;
 mod word;
-mod wrappers;
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 
 use serde_json::Value;
 
+pub(crate) use braces::first_group;
+pub(crate) use host::{Host, ipv4, urls_in};
 pub(crate) use options::listed;
+pub(crate) use patch::{in_patch, is_patch};
+pub(crate) use path::{Extent, Path, Place};
 pub(crate) use programs::unversioned;
 pub(crate) use rule::CommandRule;
+pub(crate) use targets::{Doubt, Part, Run, Targets, Touch};
 
+use options::{Arg, Args};
 use parser::Parser;
+use programs::{Program, Role, Trait};
+use scope::{Assignment, Scope, Spelling};
 
 /// Stands in a word where an expansion was, followed by the variable's name if it has one. No
 /// real argument can hold this character, and it survives being parsed again by `sh -c`.
-const UNKNOWN: char = '\0';
+pub(crate) const UNKNOWN: char = '\0';
 
 type Word<'a> = Cow<'a, str>;
 
@@ -46,6 +63,15 @@ pub(crate) struct Script<'a> {
     wrappers: Vec<Wrapper<'a>>,
     /// Text that the line puts in variables or pipes, and that an expansion may therefore hold.
     values: Vec<Word<'a>>,
+    /// The variables that it sets, with each `cd` as one of `PWD`.
+    assignments: Vec<Assignment<'a>>,
+    /// The words whose quoting matters to which files they name.
+    spellings: Vec<Spelling<'a>>,
+    redirections: Vec<redirect::Redirection<'a>>,
+    /// Made when the first rule is matched.
+    index: OnceCell<index::Index>,
+    /// The line passes a limit of the parser.
+    past_limits: bool,
     /// The line has a syntax error or passes a limit, so `commands` is only a best effort.
     broken: bool,
     /// The line runs text that is only known at run time.
@@ -59,6 +85,7 @@ pub(crate) struct Script<'a> {
 struct Wrapper<'a> {
     words: Vec<Word<'a>>,
     wrapper: Option<usize>,
+    scope: Scope,
 }
 
 /// One command that would run, found behind any wrappers, `sh -c` and substitutions.
@@ -75,7 +102,15 @@ pub(crate) struct Invocation<'a> {
     proven_by_errexit: bool,
     /// The files that its output is redirected to.
     outputs: Vec<Word<'a>>,
+    /// The code or patch that it is fed, if it takes one and the line spells it out.
+    input: Option<Word<'a>>,
+    /// What it prints is run as code.
+    output_is_run: bool,
+    /// What is known of the program, and of its innermost subcommand.
+    program: &'static Program,
+    entry: &'static Program,
     wrapper: Option<usize>,
+    scope: Scope,
 }
 
 impl Invocation<'_> {
@@ -86,19 +121,34 @@ impl Invocation<'_> {
 
     /// Whether it is known to change nothing, its redirections included.
     pub(crate) fn is_read_only(&self) -> bool {
-        self.outputs.is_empty() && read_only::is_read_only(&self.words)
+        self.outputs.is_empty() && read_only::is_read_only(self)
     }
 
     /// Its first operand, such as `commit` in `git -C app commit`.
     pub(crate) fn subcommand(&self) -> &str {
-        programs::subcommand(&self.words).0
+        let first = self.args().find_map(|arg| match arg {
+            Arg::Subcommand(text) | Arg::Operand(text) => Some(text),
+            Arg::Flag { .. } => None,
+        });
+        first.unwrap_or("")
     }
 
-    /// The paths that it is known to write, as it spells them.
-    pub(crate) fn written_paths(&self) -> Vec<&str> {
-        let mut paths: Vec<&str> = self.outputs.iter().map(AsRef::as_ref).collect();
-        effects::written_operands(&self.words, &mut paths);
-        paths
+    /// Whether it is a well-known way to run tests, and is not told to rewrite their snapshots.
+    pub(crate) fn is_test(&self) -> bool {
+        let mut words = self.words.iter().skip(1);
+        let task = || words.clone().find(|word| !word.starts_with('-') && *word != "run");
+        (self.program.has(Trait::TEST)
+            || (self.program.has(Trait::TASKS) && task().is_some_and(|task| task == "test")))
+            && !words.any(|word| word == "-u" || (word.starts_with('-') && word.contains("update")))
+    }
+
+    /// Whether it only files the work away, so that a check which passed before still holds.
+    pub(crate) fn keeps_files(&self) -> bool {
+        self.entry.has(Trait::KEEPS_FILES)
+    }
+
+    fn args(&self) -> Args<'_> {
+        Args::of(self.program, &self.words)
     }
 }
 
@@ -108,24 +158,21 @@ impl<'a> Script<'a> {
         Parser::script(Cow::Borrowed(line), None)
     }
 
-    /// From a shell line, or a list of strings that is an argument vector.
-    pub(crate) fn from_value(value: &'a Value) -> Option<Self> {
+    /// From a shell line, or a list of strings that is an argument vector. `keep` borrows or
+    /// copies its text.
+    pub(crate) fn from_value<'v>(value: &'v Value, keep: fn(&'v str) -> Word<'a>) -> Option<Self> {
         let Value::Array(items) = value else {
-            return value.as_str().map(Self::parse);
+            return value.as_str().map(|line| Parser::script(keep(line), None));
         };
-
+        let words: Vec<Word<'a>> = items.iter().map(|item| as_word(item, keep)).collect();
         match items.first()?.as_str()? {
             // No program has such a name: this is a list of lines, or a line and its arguments.
             first if first.contains([' ', '\n', ';']) && !is_spaced_path(first) => {
-                let lines: Vec<Word<'_>> = items.iter().map(as_word).collect();
-                let mut script = Parser::script(Cow::Owned(lines.join("\n")), None);
-                script.opaque |= lines.len() > 1;
+                let mut script = Parser::script(Cow::Owned(words.join("\n")), None);
+                script.opaque |= words.len() > 1;
                 Some(script)
             }
-            _ => {
-                let words: Vec<Word<'a>> = items.iter().map(as_word).collect();
-                Some(Parser::script(Cow::Owned(words.join(" ")), Some(words)))
-            }
+            _ => Some(Parser::script(Cow::Owned(words.join(" ")), Some(words))),
         }
     }
 
@@ -134,7 +181,7 @@ impl<'a> Script<'a> {
     pub(crate) fn with_arguments(line: &str, arguments: &[Value]) -> Self {
         let mut line = line.trim_end().to_owned();
         for argument in arguments {
-            line.extend([" '", &as_word(argument).replace('\'', "'\\''"), "'"]);
+            line.extend([" '", &as_word(argument, Cow::Borrowed).replace('\'', "'\\''"), "'"]);
         }
         Parser::script(Cow::Owned(line), None)
     }
@@ -161,6 +208,17 @@ impl<'a> Script<'a> {
             && self.commands.iter().all(Invocation::is_read_only)
     }
 
+    /// Whether it has a URL, or a program that is for talking to hosts.
+    pub(crate) fn may_connect(&self) -> bool {
+        let connects = |it: &Invocation<'_>| {
+            let roles = it.entry.operands | it.entry.first.unwrap_or(Role::empty());
+            roles.intersects(Role::HOST | Role::REMOTE)
+                || it.words.iter().any(|word| crate::text::head(word, 32).contains("://"))
+        };
+        self.commands.iter().any(connects)
+            || self.wrappers.iter().any(|it| program(&it.words) == "ssh")
+    }
+
     /// Whether this non-zero exit code is an answer and no failure (`grep` finding nothing).
     pub(crate) fn exit_is_answer(&self, exit_code: i64) -> bool {
         exits::is_answer(self, exit_code)
@@ -173,27 +231,38 @@ impl<'a> Script<'a> {
     }
 }
 
-fn as_word(item: &Value) -> Word<'_> {
-    item.as_str()
-        .map_or_else(|| Cow::Owned(crate::input::canonical::to_string(item)), Cow::Borrowed)
+fn as_word<'v, 'a>(item: &'v Value, keep: fn(&'v str) -> Word<'a>) -> Word<'a> {
+    item.as_str().map_or_else(|| Cow::Owned(crate::input::canonical::to_string(item)), keep)
 }
 
 /// Whether this is like `/Applications/My App/bin/tool`, and not like `/bin/rm -rf /`.
 fn is_spaced_path(text: &str) -> bool {
-    text.starts_with('/')
+    (text.starts_with('/') || path::has_drive(text))
         && !text.contains(['\n', ';', '&', '|'])
         && !text.contains(" -")
         && !text.contains(" /")
 }
 
 fn program<'w>(words: &'w [Word<'_>]) -> &'w str {
-    words.first().map_or("", |word| base_name(word))
+    words.first().map_or("", |word| program_name(word))
+}
+
+/// Without its folder, a package's `@version` and the ending that Windows gives programs.
+fn program_name(word: &str) -> &str {
+    let name = base_name(word);
+    if !name.bytes().any(|byte| matches!(byte, b'.' | b'@')) {
+        return name;
+    }
+    let name = name.split('@').next().filter(|name| !name.is_empty()).unwrap_or(name);
+    match name.rsplit_once('.') {
+        Some((stem, end)) if listed("exe cmd bat EXE CMD BAT", end) => stem,
+        _ => name,
+    }
 }
 
 fn base_name(path: &str) -> &str {
-    let start = path.bytes().rposition(|byte| byte == b'/').map_or(0, |at| at.saturating_add(1));
-    let name = path.get(start..).unwrap_or(path);
-    name.strip_suffix(".exe").unwrap_or(name)
+    let slash = path.bytes().rposition(|byte| matches!(byte, b'/' | b'\\'));
+    path.get(slash.map_or(0, |at| at.saturating_add(1))..).unwrap_or(path)
 }
 
 fn is_unknown(word: &str) -> bool {

@@ -7,15 +7,21 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::options::Args;
+use super::programs::Program;
 use super::redirect::{Heredoc, Stream};
+use super::scope::Scope;
 use super::{Invocation, Script, Word};
 
 /// Nesting of compound commands, substitutions and wrappers.
 const MAX_DEPTH: u32 = 48;
 /// Words and operators in one line.
 const MAX_TOKENS: u32 = 100_000;
+/// Bytes that any line may read twice or multiply by braces, on top of four times its length.
+const SPARE_BYTES: u64 = 256 * 1024;
 
 /// What the parsers of one line share.
+#[derive(Default)]
 pub(super) struct Shared<'a> {
     pub(super) script: Script<'a>,
     /// Bytes left for text that is read twice or multiplied, which keeps the whole linear.
@@ -23,6 +29,10 @@ pub(super) struct Shared<'a> {
     tokens: u32,
     /// An `exit`, a trap or a function came earlier, so a later command may not be what it seems.
     pub(super) diverted: bool,
+    /// The assignments that hold at this point.
+    pub(super) scope: Scope,
+    /// How many times so far the line has run text that only an expansion or a pipe supplies.
+    pub(super) blind_runs: u32,
 }
 
 /// What a nested shell inherits.
@@ -58,8 +68,8 @@ pub(super) enum Until {
 impl<'a, 's> Parser<'a, 's> {
     /// Parses `source`, or takes `vector` as its one command.
     pub(super) fn script(source: Cow<'a, str>, vector: Option<Vec<Word<'a>>>) -> Script<'a> {
-        let fuel = (source.len() as u64).saturating_mul(4).saturating_add(16 * 1024);
-        let mut shared = Shared { script: Script::default(), fuel, tokens: 0, diverted: false };
+        let fuel = (source.len() as u64).saturating_mul(4).saturating_add(SPARE_BYTES);
+        let mut shared = Shared { fuel, ..Shared::default() };
         let mut parser = Parser::new(&source, &mut shared, Context::default());
         match vector {
             Some(words) => parser.launch(words, &Stream::Unknown),
@@ -89,6 +99,7 @@ impl<'a, 's> Parser<'a, 's> {
     pub(super) fn spend(&mut self, bytes: usize) -> bool {
         self.shared.fuel = self.shared.fuel.saturating_sub(bytes as u64);
         self.shared.script.broken |= self.shared.fuel == 0;
+        self.shared.script.past_limits |= self.shared.fuel == 0;
         self.shared.fuel > 0
     }
 
@@ -116,7 +127,7 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     pub(super) fn give_up(&mut self) {
-        self.shared.script.broken = true;
+        (self.shared.script.broken, self.shared.script.past_limits) = (true, true);
         self.at = self.text.len();
     }
 
@@ -171,7 +182,7 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     /// The next word, if it is short and plain enough to be a reserved one.
-    fn keyword(&self) -> &'s str {
+    pub(super) fn keyword(&self) -> &'s str {
         let rest = self.rest();
         let plain = |byte: &&u8| matches!(byte, b'a'..=b'z' | b'{' | b'}' | b'[' | b']' | b'!');
         let length = rest.iter().take(9).take_while(plain).count();
@@ -181,7 +192,7 @@ impl<'a, 's> Parser<'a, 's> {
         }
     }
 
-    fn eat_keyword(&mut self, keyword: &str) -> bool {
+    pub(super) fn eat_keyword(&mut self, keyword: &str) -> bool {
         self.skip_blanks();
         self.keyword() == keyword && self.eat(keyword)
     }
@@ -208,6 +219,22 @@ impl<'a, 's> Parser<'a, 's> {
         }
     }
 
+    /// What these commands print is run as code.
+    pub(super) fn output_is_run(&mut self, range: Range<usize>) {
+        self.commands(range).iter_mut().for_each(|command| command.output_is_run = true);
+    }
+
+    pub(super) fn note_blind_run(&mut self) {
+        self.shared.blind_runs = self.shared.blind_runs.saturating_add(1);
+    }
+
+    /// A list in a shell of its own, whose `cd` and variables end with it.
+    pub(super) fn subshell(&mut self) {
+        let scope = self.shared.scope;
+        self.list(Until::Paren);
+        self.shared.scope = scope;
+    }
+
     pub(super) fn list(&mut self, until: Until) {
         self.deeper(&mut |parser| parser.items(until));
     }
@@ -215,6 +242,8 @@ impl<'a, 's> Parser<'a, 's> {
     fn items(&mut self, until: Until) {
         // The previous item, the start of its last pipeline, and whether `set -e` guarded it.
         let mut previous: Option<(usize, usize, bool)> = None;
+        // What held before an `if`, and at the end of its earlier branches.
+        let (outer, mut branch) = (self.shared.scope, None);
         loop {
             self.skip_lines();
             self.count_token();
@@ -226,6 +255,7 @@ impl<'a, 's> Parser<'a, 's> {
                 ([b')', ..], _) if until == Until::Paren => return self.advance(1),
                 ([b';', b';' | b'&', ..], _) | (_, "esac") if until == Until::CaseArm => return,
                 (_, word) if matches!(until, Until::Keyword(end) if end == word) => {
+                    branch.into_iter().for_each(|scope| self.may_be_skipped(scope));
                     return self.advance(word.len());
                 }
                 ([b')' | b';', ..], _) => {
@@ -239,6 +269,10 @@ impl<'a, 's> Parser<'a, 's> {
                             | (Until::Keyword("done"), "do")
                     );
                     self.shared.script.broken |= !expected;
+                    if matches!(word, "else" | "elif") {
+                        branch.into_iter().for_each(|scope| self.may_be_skipped(scope));
+                        branch = Some(std::mem::replace(&mut self.shared.scope, outer));
+                    }
                     self.advance(word.len());
                 }
                 _ => {
@@ -249,8 +283,10 @@ impl<'a, 's> Parser<'a, 's> {
                             command.proven_by_errexit = true;
                         });
                     }
+                    let scope = self.shared.scope;
                     previous = Some((start, self.and_or(), errexit));
                     if self.eat("&") {
+                        self.shared.scope = scope;
                         self.hide(start..self.mark());
                     } else if !matches!(self.rest(), [b';', b';' | b'&', ..]) {
                         self.eat(";");
@@ -276,8 +312,10 @@ impl<'a, 's> Parser<'a, 's> {
             self.skip_lines();
             let right = self.mark();
             left = right;
+            let scope = self.shared.scope;
             self.pipeline();
             if is_or {
+                self.may_be_skipped(scope);
                 self.unprove(right);
                 if self.commands(right..self.mark()).last().is_some_and(Invocation::always_fails) {
                     continue;
@@ -293,11 +331,20 @@ impl<'a, 's> Parser<'a, 's> {
         let first = self.mark();
         let mut negated = false;
         let mut input = Stream::Unknown;
+        let (scope, mut feeding, mut is_piped) = (self.shared.scope, first, false);
         loop {
-            let start = self.mark();
+            let (start, blind_runs) = (self.mark(), self.shared.blind_runs);
             input = self.command(input, &mut negated);
+            if self.shared.blind_runs != blind_runs {
+                self.output_is_run(std::mem::replace(&mut feeding, start)..start);
+            }
             self.skip_blanks();
-            if self.rest().starts_with(b"||") || !self.eat("|") {
+            let goes_on = !self.rest().starts_with(b"||") && self.eat("|");
+            is_piped |= goes_on;
+            if is_piped {
+                self.shared.scope = scope;
+            }
+            if !goes_on {
                 break;
             }
             self.eat("&");
@@ -312,7 +359,7 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     /// Returns what the command prints, if that is known.
-    fn command(&mut self, input: Stream<'a>, negated: &mut bool) -> Stream<'a> {
+    pub(super) fn command(&mut self, input: Stream<'a>, negated: &mut bool) -> Stream<'a> {
         self.count_token();
         self.skip_blanks();
         let mut keyword = self.keyword();
@@ -325,124 +372,36 @@ impl<'a, 's> Parser<'a, 's> {
             self.skip_blanks();
             keyword = self.keyword();
         }
-        let start = self.mark();
+        let (start, scope) = (self.mark(), self.shared.scope);
         match keyword {
             "{" | "if" | "while" | "until" | "for" | "select" | "case" | "[[" | "function" => {
                 self.advance(keyword.len());
                 self.compound(keyword);
                 if !matches!(keyword, "{" | "[[") {
                     self.unprove(start);
+                    self.may_be_skipped(scope);
                 }
             }
             "" if self.arithmetic() => {}
-            "" if self.eat("(") => self.list(Until::Paren),
+            "" if self.eat("(") => self.subshell(),
             _ => return self.simple_command(input),
         }
-        self.trailing_redirections();
+        self.trailing_redirections(scope);
         Stream::Unknown
     }
 
-    /// Whether the `time` ahead is the shell's own, before something that is no simple command.
-    fn times_compound(&mut self) -> bool {
-        let start = self.at;
-        self.eat("time");
-        self.skip_blanks();
-        self.eat("-p ");
-        self.skip_blanks();
-        let found = self.peek() == Some(b'(')
-            || matches!(self.keyword(), "{" | "!" | "if" | "for" | "while" | "until" | "case");
-        self.at = start;
-        found
-    }
-
-    fn compound(&mut self, keyword: &str) {
-        match keyword {
-            "{" => self.list(Until::Keyword("}")),
-            "if" => self.list(Until::Keyword("fi")),
-            "for" | "select" => {
-                self.skip_blanks();
-                if !self.arithmetic() {
-                    self.word();
-                    self.skip_lines();
-                    if self.eat_keyword("in") {
-                        self.values();
-                    }
-                }
-                self.skip_blanks();
-                self.eat(";");
-                self.list(Until::Keyword("done"));
-            }
-            "case" => self.case(),
-            "[[" => self.conditional(),
-            "function" => {
-                self.word();
-                self.function_body();
-            }
-            _ => self.list(Until::Keyword("done")),
-        }
-    }
-
-    /// Reads words that end up in a variable.
-    pub(super) fn values(&mut self) {
-        while let Some(word) = self.word() {
-            self.shared.script.values.push(word.text);
-        }
-    }
-
-    /// Reads on from the end of a function's name.
-    pub(super) fn function_body(&mut self) {
-        self.skip_blanks();
-        if self.at_empty_parens() {
-            self.eat("(");
-            self.skip_blanks();
-            self.eat(")");
-        }
-        self.skip_lines();
-        self.shared.diverted = true;
-        self.deeper(&mut |parser| drop(parser.command(Stream::Unknown, &mut false)));
-    }
-
-    pub(super) fn at_empty_parens(&self) -> bool {
-        matches!(self.rest(), [b'(', rest @ ..] if rest.trim_ascii_start().starts_with(b")"))
-    }
-
-    fn case(&mut self) {
-        self.word();
-        self.skip_lines();
-        self.shared.script.broken |= !self.eat_keyword("in");
-        loop {
-            self.skip_lines();
-            if self.eat_keyword("esac") {
-                return;
-            }
-            self.eat("(");
-            while self.word().is_some() || self.eat("|") {}
-            if !self.eat(")") {
-                self.shared.script.broken = true;
-                return;
-            }
-            self.list(Until::CaseArm);
-            let _ = self.eat(";;&") || self.eat(";;") || self.eat(";&");
-        }
-    }
-
-    /// Inside `[[ ]]`, operators compare and do not redirect.
-    fn conditional(&mut self) {
-        while !self.eat_keyword("]]") {
-            if self.word().is_none() {
-                if matches!(self.peek(), None | Some(b';')) {
-                    self.shared.script.broken = true;
-                    return;
-                }
-                self.advance(1);
-            }
-        }
-        self.push(vec![Cow::Borrowed("[[")]);
-    }
-
     pub(super) fn push(&mut self, words: Vec<Word<'a>>) {
+        self.push_known(Program::named(super::program(&words)), words);
+    }
+
+    pub(super) fn push_known(&mut self, program: &'static Program, words: Vec<Word<'a>>) {
         self.shared.script.commands.push(Invocation {
+            program,
+            entry: Args::of(program, &words).past_subcommands().entry,
             words,
+            input: None,
+            output_is_run: false,
+            scope: self.shared.scope,
             proven_by_success: !self.shared.diverted,
             may_set_failure: true,
             proven_by_errexit: false,

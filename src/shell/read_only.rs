@@ -1,18 +1,12 @@
 //! Which commands are known to change nothing.
 //!
 //! Reads stay allowed under an open circuit, so a wrong yes lets a write through, while a wrong
-//! no only makes a read count as a change. Whatever is not listed here is a no.
+//! no only makes a read count as a change. What the table of programs does not call
+//! a reader is a no. The conditions that its entries name are here.
 
 use super::options::{Arg, Args};
-use super::programs::{args, subcommand, unversioned};
-use super::{UNKNOWN, Word, is_unknown, listed, program};
-
-/// No option makes these write. The commonest come first.
-const ALWAYS: &str = "cd ls cat grep head tail echo wc nl pwd cut tr diff true false test [ [[ : \
-    which type stat du df printf egrep fgrep zgrep zcat cmp comm basename dirname realpath readlink \
-    jq od hexdump strings tac rev paste join column fold expand seq expr sleep id whoami groups \
-    uname uptime nproc free ps pgrep pidof lsof printenv whereis locate md5sum sha1sum sha256sum \
-    sha512sum shasum cksum pushd popd export set exit read wait";
+use super::programs::{Role, Trait};
+use super::{Invocation, UNKNOWN, Word, is_unknown, listed};
 
 /// Whether the name means what it usually does: `./cat` could be anything.
 pub(super) fn is_system_program(words: &[Word<'_>]) -> bool {
@@ -21,84 +15,67 @@ pub(super) fn is_system_program(words: &[Word<'_>]) -> bool {
     })
 }
 
-pub(super) fn is_read_only(words: &[Word<'_>]) -> bool {
-    let name = program(words);
-    let operands = words.get(1..).unwrap_or_default();
-    if !is_system_program(words) {
+pub(super) fn is_read_only(command: &Invocation<'_>) -> bool {
+    let (words, entry, name) = (&command.words, command.entry, command.program());
+    // `SET` may be SQL, while PowerShell's `Get-Content` is spelled in any way.
+    let is_exact = name.contains('-') || !name.bytes().any(|byte| byte.is_ascii_uppercase());
+    if !is_exact || !is_system_program(words) {
         return false;
     }
-    if listed(ALWAYS, name) {
+    if entry.has(Trait::HARMLESS) || (entry.has(Trait::BARE_READER) && words.len() == 1) {
         return true;
     }
     // For the rest it depends on the options, and an expansion could be any option.
-    if operands.iter().any(|word| word.trim_start_matches('-').starts_with(UNKNOWN)) {
-        return name == "command";
-    }
-    let lacks = |flags| !args(words).has(flags);
-    match unversioned(name) {
-        // `view` is also the verb with which editor tools read a file.
-        "env" | "hostname" | "view" | "history" | "mount" => operands.is_empty(),
-        "command" => true,
-        "find" => lacks("delete fprint fprint0 fprintf fls"),
-        "sed" => sed_only_prints(words),
-        "awk" | "gawk" | "mawk" => awk_only_prints(words),
-        "git" => git_only_reads(words),
-        "sort" => lacks("o compress-program"),
-        "rg" => lacks("pre hostname-bin"),
-        "fd" => lacks("x X exec exec-batch"),
-        "tree" | "base64" => lacks("o R output"),
-        "file" => lacks("C compile"),
-        "date" => lacks("s") && args(words).operands().all(|format| format.starts_with('+')),
-        "uniq" | "xxd" => args(words).operands().count() < 2,
-        "tee" => args(words).operands().all(|file| file == "/dev/null"),
-        "pip" => listed("list show freeze check", subcommand(words).0) && lacks("log"),
-        "npm" => listed("ls list view outdated", subcommand(words).0),
-        "docker" | "podman" => listed("ps images logs inspect version info", subcommand(words).0),
-        "kubectl" => listed("get describe logs top explain version", subcommand(words).0),
-        "python" | "node" | "cargo" | "rustc" | "bash" | "gcc" | "make" => {
-            matches!(operands, [only] if only == "--version")
-        }
-        _ => false,
-    }
+    entry.has(Trait::READER)
+        && !words.iter().any(|word| word.trim_start_matches('-').starts_with(UNKNOWN))
+        && entry.condition.is_none_or(|holds| holds(words))
+        && !command.args().has_role(Role::WRITE | Role::DELETE | Role::CHANGE)
 }
 
-fn git_only_reads(words: &[Word<'_>]) -> bool {
-    // Configuration on the command line can name programs to run.
-    let mut global = args(words).take_while(|arg| matches!(arg, Arg::Flag { .. }));
-    if global.any(|arg| matches!(arg, Arg::Flag { name: "c" | "config-env" | "exec-path", .. })) {
-        return false;
-    }
-    let (name, mut rest) = subcommand(words);
-    match name {
-        "branch" | "tag" => {
-            let lists = subcommand(words).1.has("l");
-            rest.all(|arg| match arg {
-                Arg::Flag { name, .. } => listed(
-                    "l a r v remotes show-current contains merged points-at sort format",
-                    name,
-                ),
-                Arg::Operand(_) => lists,
-            })
-        }
-        "stash" | "worktree" => {
-            rest.operands().next().is_some_and(|verb| listed("list show", verb))
-        }
-        "remote" | "reflog" => {
-            rest.operands().next().is_none_or(|verb| listed("show get-url", verb))
-        }
-        "config" => rest.has("get get-all get-regexp list l"),
-        _ => {
-            const READS: &str = "status log diff show grep blame ls-files ls-tree rev-parse rev-list \
-                cat-file describe shortlog merge-base show-ref check-ignore diff-tree version";
-            listed(READS, name) && !rest.has("output O ext-diff")
-        }
-    }
+pub(super) fn only_asks_version(words: &[Word<'_>]) -> bool {
+    matches!(words, [_, only] if only == "--version")
 }
 
-fn awk_only_prints(words: &[Word<'_>]) -> bool {
-    let only_plain_options = args(words).all(|arg| !matches!(arg, Arg::Flag { known: false, .. }));
+pub(super) fn only_formats(words: &[Word<'_>]) -> bool {
+    Args::new(words).operands().all(|format| format.starts_with('+'))
+}
+
+pub(super) fn has_no_output_operand(words: &[Word<'_>]) -> bool {
+    Args::new(words).operands().count() < 2
+}
+
+pub(super) fn only_to_null(words: &[Word<'_>]) -> bool {
+    Args::new(words).operands().all(|file| file == "/dev/null")
+}
+
+pub(super) fn only_lists_refs(words: &[Word<'_>]) -> bool {
+    let mut rest = Args::new(words).past_subcommands();
+    let lists = rest.clone().has("l");
+    rest.all(|arg| match arg {
+        Arg::Flag { name, .. } => {
+            listed("l a r v remotes show-current contains merged points-at sort format", name)
+        }
+        Arg::Subcommand(_) | Arg::Operand(_) => lists,
+    })
+}
+
+pub(super) fn only_shows(words: &[Word<'_>]) -> bool {
+    Args::new(words).operands().next().is_some_and(|verb| listed("list show", verb))
+}
+
+pub(super) fn shows_by_default(words: &[Word<'_>]) -> bool {
+    Args::new(words).operands().next().is_none_or(|verb| listed("show get-url", verb))
+}
+
+pub(super) fn only_gets_config(words: &[Word<'_>]) -> bool {
+    Args::new(words).has("get get-all get-regexp l")
+}
+
+pub(super) fn awk_only_prints(words: &[Word<'_>]) -> bool {
+    let only_plain_options =
+        Args::new(words).all(|arg| !matches!(arg, Arg::Flag { known: false, .. }));
     only_plain_options
-        && args(words).operands().next().is_some_and(|code| {
+        && Args::new(words).operands().next().is_some_and(|code| {
             // Before the first `print`, a `>` can only compare.
             let printing = code.split_once("print").map_or("", |(_, after)| after);
             !is_unknown(code)
@@ -109,11 +86,12 @@ fn awk_only_prints(words: &[Word<'_>]) -> bool {
         })
 }
 
-fn sed_only_prints(words: &[Word<'_>]) -> bool {
-    let mut has_script = Args::has(args(words), "e");
-    args(words).all(|arg| match arg {
+pub(super) fn sed_only_prints(words: &[Word<'_>]) -> bool {
+    let mut args = Args::new(words);
+    let mut has_script = args.clone().has("e");
+    args.all(|arg| match arg {
         Arg::Flag { name: "e", value, .. } => value.is_some_and(is_printing_sed_script),
-        Arg::Flag { name, .. } => name != "i" && name != "f",
+        Arg::Flag { .. } | Arg::Subcommand(_) => true,
         Arg::Operand(text) => {
             std::mem::replace(&mut has_script, true) || is_printing_sed_script(text)
         }

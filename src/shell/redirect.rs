@@ -6,6 +6,8 @@
 use std::borrow::Cow;
 
 use super::parser::{Context, Parser};
+use super::programs::{Grammar, Program, Role, Trait};
+use super::scope::Scope;
 use super::word::{is_name_byte, unescape};
 use super::{Word, listed, program};
 
@@ -18,6 +20,17 @@ pub(super) enum Stream<'a> {
     Text(Word<'a>),
     /// The body of the here-document that was opened at this offset.
     Heredoc(usize),
+    /// The names that `find` prints.
+    Found(Vec<Word<'a>>),
+}
+
+/// A file that the shell opens for a command.
+#[derive(Debug)]
+pub(super) struct Redirection<'a> {
+    pub(super) file: Word<'a>,
+    pub(super) writes: bool,
+    pub(super) scope: Scope,
+    pub(super) command: Option<usize>,
 }
 
 pub(super) struct Heredoc<'a> {
@@ -26,7 +39,9 @@ pub(super) struct Heredoc<'a> {
     quoted: bool,
     strips_tabs: bool,
     /// The shell that runs the body, if one does.
-    runner: Option<Context>,
+    runner: Option<(Context, Scope)>,
+    /// The command that takes the body as code, SQL or a patch, if one does.
+    reader: Option<usize>,
 }
 
 /// The name in `name=value`, `name+=value` or `name[0]=value`.
@@ -46,19 +61,21 @@ pub(super) fn assigned_name(word: &[u8]) -> Option<&[u8]> {
 impl<'a> Parser<'a, '_> {
     /// Returns what the command prints, if that is known.
     pub(super) fn simple_command(&mut self, mut input: Stream<'a>) -> Stream<'a> {
-        let start = self.at;
+        let (start, substitutions) = (self.at, self.mark());
+        let mut assigned = Vec::new();
         let mut words = Vec::with_capacity(8);
-        let mut outputs = Vec::new();
+        let mut files = Vec::new();
         loop {
-            if self.redirection(&mut input, &mut outputs) {
+            if self.redirection(&mut input, &mut files) {
                 continue;
             }
             let assigns = words.is_empty() && assigned_name(self.rest()).is_some();
             let Some(token) = self.word() else { break };
             if self.peek() == Some(b'(') && token.text.ends_with('=') {
-                self.array();
+                self.array(token.text.trim_end_matches('='));
             } else if assigns {
                 self.assign(&token.text);
+                assigned.push(token.text);
             } else if token.braced {
                 self.expand_braces(token.text, &mut words);
             } else {
@@ -75,25 +92,37 @@ impl<'a> Parser<'a, '_> {
         let printed = if piped || self.context.in_substitution { printed(&words) } else { None };
         self.shared.script.values.extend(printed.clone());
         let passes_on = piped
-            && match program(&words) {
-                "cat" => words.iter().skip(1).all(|word| word == "-"),
-                name => name == "tee",
+            && match (program(&words), &input) {
+                ("cat", _) => words.iter().skip(1).all(|word| word == "-"),
+                (name, Stream::Found(_)) => Program::named(name).has(Trait::FILTER),
+                (name, _) => name == "tee",
             };
-        let first = self.mark();
+        if words.is_empty() {
+            assigned.iter().for_each(|word| self.set_assigned(word));
+        }
+        let (first, scope, blind_runs) = (self.mark(), self.shared.scope, self.shared.blind_runs);
         self.launch(words, &input);
-        self.attach(first, outputs);
-        match printed {
-            Some(text) => Stream::Text(text),
-            None if passes_on => input,
-            None => Stream::Unknown,
+        if self.shared.blind_runs != blind_runs {
+            self.output_is_run(substitutions..first);
+        }
+        self.attach(first, scope, files);
+        match (printed, self.shared.script.commands.get(first)) {
+            (Some(text), _) => Stream::Text(text),
+            _ if passes_on => input,
+            (_, Some(find)) if piped && find.program.grammar == Grammar::Find => {
+                Stream::Found(super::effects::found(&find.words))
+            }
+            _ => Stream::Unknown,
         }
     }
 
-    fn array(&mut self) {
+    fn array(&mut self, name: &str) {
         self.advance(1);
+        let mut values = Vec::new();
         loop {
-            self.values();
+            values.append(&mut self.values());
             if self.peek() != Some(b'\n') {
+                self.set(name, values);
                 return self.shared.script.broken |= !self.eat(")");
             }
             self.skip_lines();
@@ -111,27 +140,29 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// The redirections after a compound command.
-    pub(super) fn trailing_redirections(&mut self) {
-        let mut outputs = Vec::new();
-        while self.redirection(&mut Stream::Unknown, &mut outputs) {}
-        self.attach(self.mark(), outputs);
+    pub(super) fn trailing_redirections(&mut self, scope: Scope) {
+        let mut files = Vec::new();
+        while self.redirection(&mut Stream::Unknown, &mut files) {}
+        self.attach(self.mark(), scope, files);
     }
 
-    /// Gives `outputs` to the last command since `first`, or to an empty one.
-    fn attach(&mut self, first: usize, mut outputs: Vec<Word<'a>>) {
-        if outputs.is_empty() {
-            return;
-        }
-        if self.mark() == first {
-            self.push(Vec::new());
-        }
-        if let Some(command) = self.shared.script.commands.last_mut() {
-            command.outputs.append(&mut outputs);
+    /// Gives `files`, each with whether it is written, to the last command since `first`. If there
+    /// is none, an empty one takes those that are written.
+    fn attach(&mut self, first: usize, scope: Scope, files: Vec<(Word<'a>, bool)>) {
+        for (file, writes) in files {
+            if writes && self.mark() == first {
+                self.push(Vec::new());
+            }
+            let command = self.mark().checked_sub(1).filter(|last| *last >= first);
+            if let Some(command) = self.shared.script.commands.last_mut().filter(|_| writes) {
+                command.outputs.push(file.clone());
+            }
+            self.shared.script.redirections.push(Redirection { file, writes, scope, command });
         }
     }
 
     /// Reads a redirection if one is ahead.
-    fn redirection(&mut self, input: &mut Stream<'a>, outputs: &mut Vec<Word<'a>>) -> bool {
+    fn redirection(&mut self, input: &mut Stream<'a>, files: &mut Vec<(Word<'a>, bool)>) -> bool {
         self.skip_blanks();
         let rest = self.rest();
         let descriptor = match rest {
@@ -180,13 +211,18 @@ impl<'a> Parser<'a, '_> {
                     quoted: target.quoted,
                     strips_tabs: operator == "<<-",
                     runner: None,
+                    reader: None,
                 });
                 *input = Stream::Heredoc(opened_at);
             }
-            "<" | "<&" => *input = Stream::Unknown,
+            "<&" => *input = Stream::Unknown,
+            "<" => {
+                *input = Stream::Unknown;
+                files.push((target.text, false));
+            }
             ">&" if target.text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-') => {}
             _ if listed("/dev/null /dev/stdout /dev/stderr /dev/tty", &target.text) => {}
-            _ => outputs.push(target.text),
+            _ => files.push((target.text, true)),
         }
         // With several descriptors in play, any of them may be the one that a shell reads.
         if descriptor > 0 && operator.starts_with('<') {
@@ -200,11 +236,28 @@ impl<'a> Parser<'a, '_> {
         let heredoc = match input {
             Stream::Text(text) => return self.nested(text, context),
             Stream::Heredoc(at) => self.heredocs.iter_mut().find(|doc| doc.opened_at == *at),
-            Stream::Unknown => None,
+            Stream::Unknown | Stream::Found(_) => None,
         };
         match heredoc {
-            Some(heredoc) => heredoc.runner = Some(context),
-            None => self.shared.script.opaque = true,
+            Some(heredoc) => heredoc.runner = Some((context, self.shared.scope)),
+            None => {
+                self.shared.script.opaque = true;
+                self.note_blind_run();
+            }
+        }
+    }
+
+    /// The command at `reader` takes `input` as code, SQL or a patch.
+    pub(super) fn feed(&mut self, reader: usize, input: &Stream<'a>) {
+        let Some(command) = self.shared.script.commands.get_mut(reader) else { return };
+        match input {
+            Stream::Text(text) if command.entry.input == Role::SQL => self.statements(text),
+            Stream::Text(text) => command.input = Some(text.clone()),
+            Stream::Heredoc(at) => {
+                let opened = self.heredocs.iter_mut().filter(|doc| doc.opened_at == *at);
+                opened.for_each(|heredoc| heredoc.reader = Some(reader));
+            }
+            Stream::Unknown | Stream::Found(_) => {}
         }
     }
 
@@ -216,8 +269,13 @@ impl<'a> Parser<'a, '_> {
             if !heredoc.quoted {
                 body = self.expand(&body);
             }
-            if let Some(context) = heredoc.runner {
+            if let Some((context, scope)) = heredoc.runner {
+                let outer = std::mem::replace(&mut self.shared.scope, scope);
                 self.nested(&body, context);
+                self.shared.scope = outer;
+            }
+            if let Some(reader) = heredoc.reader {
+                self.feed(reader, &Stream::Text(body));
             }
             self.hide(first..self.mark());
         }

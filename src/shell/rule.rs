@@ -2,15 +2,12 @@
 
 use serde_json::Value;
 
-use super::programs::{subcommand, unversioned};
+use super::index::installed_program;
 use super::shape::{Held, Shape};
-use super::{Invocation, Script, base_name, is_unknown, listed};
+use super::{Doubt, Part, Script, Word};
 use crate::base::error::Problem;
 use crate::input::{At, Examples, Read, shape};
 use crate::text::quote;
-
-/// How many of the files that a line writes are compared with the files that it runs.
-const WRITTEN_SCRIPTS: usize = 16;
 
 shape! {
     /// A command rule, with advice and examples.
@@ -45,57 +42,102 @@ pub(crate) struct CommandRule {
     source: DetailedCommandRule,
     /// The wrappers that the rule names, from the outermost in, and then its program.
     shapes: Vec<Shape>,
+    /// It is like `curl | sh`: what the command prints must be run as code.
+    output_is_run: bool,
 }
 
 impl CommandRule {
     /// Whether the script would run the command, or may do so for all that can be known.
     pub(crate) fn matches(&self, script: &Script<'_>) -> bool {
-        let Some(last) = self.shapes.last() else { return false };
-        let has_expansions = script.commands.iter().flat_map(|c| &c.words).any(|w| is_unknown(w));
-        let values = if has_expansions { script.values.join(" ") } else { String::new() };
-        let held = if values.is_empty() {
-            Held::default()
-        } else {
-            last.held_in(&values, Held::default())
-        };
-        let (in_wrapper, in_command) = self.search(script, held);
-        if in_wrapper || in_command.contains(&true) {
-            return true;
+        !self.possible_matches(script).is_empty()
+    }
+
+    /// Each part of the script that would run the command, or may do so.
+    pub(crate) fn possible_matches(&self, script: &Script<'_>) -> Vec<Part> {
+        let Some(last) = self.shapes.last() else { return Vec::new() };
+        let index = script.index();
+        let listed = last.key.map_or(script.commands.len().max(1), |key| index.count(key));
+        let is_in_doubt = index.doubt.is_some() && !self.output_is_run;
+        let mut found = Vec::new();
+        if listed > 0 || is_in_doubt {
+            let held = last.held_in(&index.values);
+            found = self.search(script, held);
+            let mut unnamed = index.unnamed.iter().filter_map(|at| script.commands.get(*at));
+            // Words that the commands found do not account for may be one more.
+            let words = || index.words(script);
+            if is_in_doubt
+                && ((self.shapes.iter().all(|shape| shape.is_all_in(words()))
+                    && (found.is_empty() || last.mentions(words()) > listed))
+                    || (!last.is_bare() && unnamed.any(|c| last.has_parts(&c.words, held))))
+            {
+                found.push(Part::Words(index.doubt.unwrap_or(Doubt::Unparsed)));
+            }
         }
-        let mut unnamed = script.commands.iter().filter(|c| c.has_unknown_program()).peekable();
-        let doubtful = unnamed.peek().is_some() || script.hides_commands();
-        let holds = |shape: &Shape| {
-            shape.is_all(shape.held_in(&script.source, shape.held_in(&values, Held::default())))
+        let sets = |value: &Word<'_>| last.has_parts(&["".into(), value.clone()], Held::default());
+        if found.is_empty() && last.sets_variable() && script.values.iter().any(sets) {
+            found.push(Part::Line);
+        }
+        found
+    }
+
+    /// Whether this part of the script is beyond doubt the rule's.
+    pub(crate) fn surely_matches(&self, script: &Script<'_>, part: Part) -> bool {
+        let layer = |at: usize| script.wrappers.get(at).map(|it| (&*it.words, it.wrapper));
+        let (innermost, output_is_run) = match part {
+            Part::Command(at) => match script.commands.get(at) {
+                Some(it) => (Some((&*it.words, it.wrapper)), it.output_is_run),
+                None => return false,
+            },
+            Part::Wrapper(at) => (layer(at), false),
+            Part::Line | Part::Words(_) => return false,
         };
-        (doubtful && self.shapes.iter().all(holds))
-            || (!last.is_bare() && unnamed.any(|command| last.has_parts(&command.words, held)))
+        let mut shapes = self.shapes.iter().rev().peekable();
+        for (words, _) in std::iter::successors(innermost, |(_, outer)| layer((*outer)?)) {
+            shapes.next_if(|shape| runs(shape, words, Held::default()));
+        }
+        shapes.len() == 0 && !self.shapes.is_empty() && (output_is_run || !self.output_is_run)
     }
 
     /// For each of the script's commands, whether it is beyond doubt the rule's.
     pub(crate) fn matching_commands(&self, script: &Script<'_>) -> Vec<bool> {
-        self.search(script, Held::default()).1
+        (0..script.commands.len())
+            .map(|at| self.surely_matches(script, Part::Command(at)))
+            .collect()
     }
 
-    /// Whether a wrapper completes the rule, and for each command whether it or its wrappers do.
-    fn search(&self, script: &Script<'_>, values: Held) -> (bool, Vec<bool>) {
+    /// The commands that complete the rule or whose wrappers do, and such wrappers of no command.
+    fn search(&self, script: &Script<'_>, values: Held) -> Vec<Part> {
+        let (index, all) = (script.index(), self.shapes.len());
         // How many of the rule's shapes have been met on the way in to each wrapper.
         let mut met: Vec<usize> = Vec::new();
-        let step = |met: &[usize], wrapper: Option<usize>, words: &[super::Word<'_>]| {
+        let step = |met: &[usize], wrapper: Option<usize>, words: &[Word<'_>], keys: &[u32; 2]| {
             let before = wrapper.and_then(|index| met.get(index)).copied().unwrap_or(0);
-            let values = if before.saturating_add(1) == self.shapes.len() {
-                values
-            } else {
-                Held::default()
-            };
-            let hit = self.shapes.get(before).is_some_and(|shape| shape.matches(words, values));
+            let values = if before.saturating_add(1) == all { values } else { Held::default() };
+            let hit = self.shapes.get(before).is_some_and(|shape| {
+                shape.key.is_none_or(|key| keys.contains(&key)) && runs(shape, words, values)
+            });
             before.saturating_add(usize::from(hit))
         };
-        for wrapper in &script.wrappers {
-            met.push(step(&met, wrapper.wrapper, &wrapper.words));
+        let mut found = Vec::new();
+        for (at, (wrapper, keys)) in script.wrappers.iter().zip(&index.wrappers).enumerate() {
+            met.push(step(&met, wrapper.wrapper, &wrapper.words, keys));
+            if met.last() == Some(&all) && !self.output_is_run && index.is_empty_wrapper(at) {
+                found.push(Part::Wrapper(at));
+            }
         }
-        let all = self.shapes.len().max(1);
-        let commands = script.commands.iter().map(|c| step(&met, c.wrapper, &c.words) == all);
-        (met.contains(&all), commands.collect())
+        for (at, (command, keys)) in script.commands.iter().zip(&index.commands).enumerate() {
+            if (command.output_is_run || !self.output_is_run)
+                && step(&met, command.wrapper, &command.words, keys) == all
+            {
+                found.push(Part::Command(at));
+            }
+        }
+        found
+    }
+
+    /// Stands for its program, unless a `*` makes that many.
+    pub(crate) fn program_key(&self) -> Option<u32> {
+        self.shapes.last()?.key
     }
 
     /// The rule as the policy spells it.
@@ -108,8 +150,14 @@ impl CommandRule {
     }
 }
 
-/// The shapes of a rule, or what is wrong with it.
-fn compile(rule: &str) -> Result<Vec<Shape>, &'static str> {
+/// Whether `words` run the shape's program, themselves or as `yarn prisma` does.
+fn runs(shape: &Shape, words: &[Word<'_>], values: Held) -> bool {
+    shape.matches(words, values)
+        || installed_program(words).is_some_and(|inner| shape.matches(inner, values))
+}
+
+/// The shapes of a rule and whether its output is to be run, or what is wrong with it.
+fn compile(rule: &str) -> Result<(Vec<Shape>, bool), &'static str> {
     // Text pasted from a page may hold these. They look like nothing, and no line would match.
     let invisible = |c: char| {
         (c.is_whitespace() || c.is_control()) && !c.is_ascii_whitespace()
@@ -130,6 +178,13 @@ fn compile(rule: &str) -> Result<Vec<Shape>, &'static str> {
         [] if layers.is_empty() => return Err("names no command"),
         [] => {}
         [command] if !command.outputs.is_empty() => return Err("has a redirection"),
+        [command] if command.output_is_run && command.wrapper.is_none() => {
+            layers = vec![&command.words];
+        }
+        // A rule on a database client is not one on the statement that it is given.
+        [command, sql @ ..] if !sql.is_empty() && sql.iter().all(|it| it.program() == "sql") => {
+            layers.push(&command.words);
+        }
         [command] if script.wrappers_of(command).count() == layers.len() => {
             layers.push(&command.words)
         }
@@ -144,7 +199,8 @@ fn compile(rule: &str) -> Result<Vec<Shape>, &'static str> {
         [known @ .., input] if input == "\0" && !known.is_empty() => Shape::new(known),
         _ => Shape::new(words),
     });
-    shapes.collect::<Option<_>>().ok_or("has too many options and operands")
+    let shapes = shapes.collect::<Option<_>>().ok_or("has too many options and operands")?;
+    Ok((shapes, script.commands.iter().any(|command| command.output_is_run)))
 }
 
 impl Read for CommandRule {
@@ -160,7 +216,7 @@ impl Read for CommandRule {
             return;
         }
         match compile(&self.source.command) {
-            Ok(shapes) => self.shapes = shapes,
+            Ok(compiled) => (self.shapes, self.output_is_run) = compiled,
             Err(fault) => {
                 let message = format!("the rule {} {fault}", quote(&self.source.command));
                 let help =
@@ -176,58 +232,5 @@ impl Read for CommandRule {
         let DetailedCommandRule { must_match, must_not_match, .. } = &self.source;
         Examples { must_match, must_not_match }
             .check(&|line| self.matches(&Script::parse(line)), at);
-    }
-}
-
-impl Script<'_> {
-    /// Whether text of the line may run as commands that the parser did not list.
-    fn hides_commands(&self) -> bool {
-        let outputs = self.commands.iter().flat_map(|command| &command.outputs);
-        let written: Vec<&str> =
-            outputs.take(WRITTEN_SCRIPTS).map(|path| base_name(path)).collect();
-        let runs_written = |command: &Invocation<'_>| {
-            let name = command.program();
-            let files = if listed("source .", name) { 2 } else { 1 };
-            command.words.iter().take(files).any(|word| written.contains(&base_name(word)))
-        };
-        let interprets = |command: &Invocation<'_>| {
-            listed("python node perl ruby php awk gawk", unversioned(command.program()))
-        };
-        let starts_processes = || {
-            "system( subprocess popen exec( execSync spawn"
-                .split(' ')
-                .any(|call| self.source.contains(call))
-        };
-        self.broken
-            || self.opaque
-            || (self.commands.iter().any(interprets) && starts_processes())
-            || self.commands.iter().any(|command| command.runs_text() || runs_written(command))
-    }
-}
-
-impl Invocation<'_> {
-    fn has_unknown_program(&self) -> bool {
-        let name = self.program();
-        is_unknown(name) || name.contains(['*', '?']) || (name.contains('[') && name.contains(']'))
-    }
-
-    /// Whether it runs its arguments as commands, in a syntax of its own.
-    fn runs_text(&self) -> bool {
-        match self.program() {
-            "git" => match subcommand(&self.words) {
-                ("submodule" | "bisect", rest) => {
-                    rest.operands().any(|verb| listed("foreach run", verb))
-                }
-                ("rebase", rest) => rest.has("x exec"),
-                ("filter-branch", _) => true,
-                _ => self.words.iter().any(|word| word.starts_with("alias.")),
-            },
-
-            "fd" => self.words.iter().any(|word| listed("-x -X --exec --exec-batch", word)),
-            name => listed(
-                "parallel tmux screen at batch crontab expect entr systemd-run cmd powershell pwsh wsl",
-                name,
-            ),
-        }
     }
 }

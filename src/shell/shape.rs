@@ -1,16 +1,16 @@
 //! One program of a rule, with the options and operands that a command must have to match it.
 
-use super::options::{Arg, Args, Syntax};
-use super::programs::{subcommand_syntax, syntax, unversioned};
-use super::{UNKNOWN, Word, base_name, listed, program};
+use std::borrow::Cow;
+
+use super::index::Words;
+use super::options::{Arg, Args};
+use super::programs::{Program, Role, Trait, unversioned};
+use super::{UNKNOWN, Word, program};
+use crate::base::hash;
 use crate::input::glob_matches;
 
 /// The options and operands of one shape, so that a set of them fits in a `u64`.
 pub(super) const MAX_PARTS: usize = 63;
-
-/// Their operands are files or targets in any order, and the first is no subcommand.
-const NO_SUBCOMMAND: &str = "rm cp mv ln cat chmod chown chgrp kill pkill killall make just touch \
-    mkdir rmdir tee shred dd head tail less curl wget pytest";
 
 #[derive(Debug)]
 enum Part {
@@ -26,10 +26,21 @@ enum Part {
 #[derive(Debug)]
 pub(super) struct Shape {
     program: String,
+    /// The [`program_key`], unless a `*` stands for many programs.
+    pub(super) key: Option<u32>,
+    entry: &'static Program,
+    /// The words of the rule, from which the syntax after its subcommand follows.
+    words: Vec<Word<'static>>,
     parts: Vec<Part>,
 }
 
-/// A set of a shape's parts. The bit after them stands for its program.
+/// Equal for the spellings of one program. Some file systems ignore case, and there `RM` is `rm`.
+pub(super) fn program_key(name: &str) -> u32 {
+    let name = if name.starts_with("mkfs.") { "mkfs" } else { unversioned(name) };
+    hash::quick(crate::text::head(name, 256).to_ascii_lowercase()) as u32
+}
+
+/// A set of a shape's parts.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Held(u64);
 
@@ -39,11 +50,11 @@ fn bit(index: usize) -> u64 {
 
 /// Walks the arguments in the program's own syntax, and with its synonyms resolved. The second
 /// argument of `visit` is true for an operand that may be the value of the option before it.
-fn walk<'w>(name: &str, words: &'w [Word<'w>], visit: &mut dyn FnMut(Arg<'w>, bool)) {
-    let flag = |name| Arg::Flag { name, value: None, known: true };
-    let mut args = Args::new(words, syntax(name));
+fn walk<'w>(name: &str, args: Args<'w>, visit: &mut dyn FnMut(Arg<'w>, bool)) {
+    let flag = |name| Arg::Flag { name, value: None, known: true, role: Role::empty() };
     let (mut subcommand, mut may_be_value) = (None, false);
-    while let Some(arg) = args.next() {
+    for arg in args {
+        let arg = if let Arg::Subcommand(text) = arg { Arg::Operand(text) } else { arg };
         match (name, subcommand, arg) {
             ("git", Some("branch"), Arg::Flag { name: "D", .. }) => {
                 visit(flag("d"), false);
@@ -57,10 +68,8 @@ fn walk<'w>(name: &str, words: &'w [Word<'w>], visit: &mut dyn FnMut(Arg<'w>, bo
             ("cargo", None, Arg::Operand(toolchain)) if toolchain.starts_with('+') => {}
             (_, None, Arg::Operand(first)) => {
                 subcommand = Some(first);
-                args.syntax = subcommand_syntax(name, first).unwrap_or(args.syntax);
                 visit(arg, may_be_value);
             }
-
             _ => visit(arg, may_be_value),
         }
         may_be_value = name != "git" && matches!(arg, Arg::Flag { value: None, .. });
@@ -71,33 +80,43 @@ impl Shape {
     /// `None` when there are too many words.
     pub(super) fn new(words: &[Word<'_>]) -> Option<Self> {
         let program = unversioned(program(words)).to_ascii_lowercase();
+        let entry = Program::named(&program);
         let mut parts = Vec::new();
-        let mut may_be_subcommand = !listed(NO_SUBCOMMAND, &program);
-        walk(&program, words, &mut |arg, may_be_value| {
+        let mut may_be_subcommand = !entry.has(Trait::NO_SUBCOMMAND);
+        walk(&program, Args::of(entry, words), &mut |arg, may_be_value| {
             parts.push(match arg {
                 Arg::Flag { name, value, .. } => {
                     Part::Flag { name: name.to_owned(), value: value.map(str::to_owned) }
                 }
-                Arg::Operand(text) => {
+                Arg::Operand(text) if program == "sql" && !may_be_subcommand => {
+                    Part::Operand(text.to_ascii_uppercase())
+                }
+                Arg::Subcommand(text) | Arg::Operand(text) => {
                     let is_word =
                         text.bytes().all(|b| b.is_ascii_alphabetic() || b"-_:".contains(&b));
                     if std::mem::take(&mut may_be_subcommand) && is_word && !may_be_value {
                         Part::Subcommand(text.to_owned())
                     } else {
-                        Part::Operand(tidy(text).to_owned())
+                        Part::Operand(tidy(text).into_owned())
                     }
                 }
             });
         });
-        (parts.len() <= MAX_PARTS).then_some(Self { program, parts })
+        let key = (!program.contains('*')).then(|| program_key(&program));
+        let words = words.iter().map(|word| Cow::Owned(word.to_string())).collect();
+        (parts.len() <= MAX_PARTS).then_some(Self { program, key, entry, words, parts })
     }
 
     fn names(&self, program: &str) -> bool {
-        // Some file systems ignore case, and there `RM` is `rm`.
         let program = unversioned(program);
         self.program.eq_ignore_ascii_case(program)
             || glob_matches(&self.program, program)
             || (self.program == "mkfs" && program.starts_with("mkfs."))
+    }
+
+    /// Whether it is like `env HUSKY=0`, which stands for any way to set that variable.
+    pub(super) fn sets_variable(&self) -> bool {
+        self.program == "env" && matches!(&*self.parts, [Part::Operand(text)] if text.contains('='))
     }
 
     pub(super) fn is_bare(&self) -> bool {
@@ -115,20 +134,21 @@ impl Shape {
         let mut next_operand = 0;
         let mut past_subcommand = false;
         let mut wanted_value: Option<(usize, &str)> = None;
-        walk(&self.program, words, &mut |arg, may_be_value| {
-            let (Arg::Operand(text) | Arg::Flag { name: text, .. }) = arg;
+        walk(&self.program, Args::of(self.entry, words), &mut |arg, may_be_value| {
+            let (Arg::Operand(text) | Arg::Subcommand(text) | Arg::Flag { name: text, .. }) = arg;
             if let Some((index, wanted)) = wanted_value.take()
                 && fits(wanted, text)
             {
                 found |= bit(index);
             }
+            found &= !self.parts_undone_by(arg);
             let expands = text.starts_with(UNKNOWN);
             let mut in_turn = true;
             for (index, part) in self.parts.iter().enumerate() {
                 let guessed = expands && values.0 & bit(index) != 0;
                 let hit = match (part, arg) {
                     (Part::Flag { name, value: wanted }, Arg::Flag { value, .. })
-                        if is_spelling(name, arg) =>
+                        if is_spelling(name, arg) && (wanted.is_some() || !is_off(name, value)) =>
                     {
                         if value.is_none() {
                             wanted_value = wanted.as_deref().map(|wanted| (index, wanted));
@@ -160,42 +180,68 @@ impl Shape {
         found.count_ones() as usize == self.parts.len()
     }
 
-    /// The parts that occur among the words of `text`, wherever they stand and however quoted.
-    pub(super) fn held_in(&self, text: &str, Held(mut found): Held) -> Held {
-        let text = text.replace("\\\n", "").replace("$IFS", " ");
-        let subcommand = self.parts.iter().find_map(|part| match part {
-            Part::Subcommand(name) => subcommand_syntax(&self.program, name),
-            Part::Flag { .. } | Part::Operand(_) => None,
-        });
-        let syntax: Syntax = subcommand.unwrap_or(syntax(&self.program));
-        let splits = |c: char| c.is_whitespace() || ";&|()<>`${}[],=!".contains(c);
-        // A quote or an escape may be inside a word (`r"m"`) or be all that ends one (`x"rm`).
-        let joined = text.replace(['\'', '"', '\\', UNKNOWN], "");
-        let parted = text.replace("\\n", " ").replace(":-", " ").replace(['\'', '"', '\\'], " ");
-        for word in joined.split(splits).chain(parted.split(splits)).filter(|w| !w.is_empty()) {
-            if self.names(base_name(word)) {
-                found |= bit(self.parts.len());
-            }
-            for arg in Args::new(&["".into(), word.into()], syntax) {
-                for (index, part) in self.parts.iter().enumerate() {
-                    let hit = match part {
-                        Part::Flag { name, .. } => is_spelling(name, arg),
-                        Part::Subcommand(wanted) => wanted.eq_ignore_ascii_case(word),
-                        Part::Operand(wanted) => {
-                            let last = wanted.rsplit(['=', UNKNOWN]).next().unwrap_or(wanted);
-                            fits(last, word)
-                        }
-                    };
-                    found |= if hit { bit(index) } else { 0 };
-                }
-            }
-        }
-        Held(found)
+    /// The options that `arg` takes back, as `--no-dry-run` and `--dry-run=none` do.
+    fn parts_undone_by(&self, arg: Arg<'_>) -> u64 {
+        let Arg::Flag { name, value, .. } = arg else { return 0 };
+        let undone = name.strip_prefix("no-").or(is_off(name, value).then_some(name));
+        let Some(undone) = undone.filter(|name| name.starts_with("dry")) else { return 0 };
+        let words = ["".into(), ["--", undone].concat().into()];
+        let Some(arg) = self.after_subcommands().with(&words).next() else { return 0 };
+        let is_it = |part: &Part| matches!(part, Part::Flag { name, .. } if is_spelling(name, arg));
+        self.parts.iter().position(is_it).map_or(0, bit)
     }
 
-    pub(super) fn is_all(&self, held: Held) -> bool {
-        held.0.count_ones() as usize > self.parts.len()
+    fn after_subcommands(&self) -> Args<'_> {
+        Args::of(self.entry, &self.words).past_subcommands()
     }
+
+    /// How often the program's name is among `words`.
+    pub(super) fn mentions(&self, words: &Words) -> usize {
+        let named = |word: &&super::index::Counted| match self.key {
+            Some(key) => key == word.key,
+            None => self.names(super::program_name(&word.text)),
+        };
+        words.all.iter().filter(named).map(|word| word.count.max(1)).sum()
+    }
+
+    fn is_among(&self, part: &Part, words: &Words) -> bool {
+        match part {
+            Part::Flag { name, .. } => {
+                let syntax = self.after_subcommands();
+                let mut options = words.all.iter().filter(|word| word.text.starts_with('-'));
+                options.any(|word| {
+                    let words = ["".into(), word.text.as_str().into()];
+                    syntax.with(&words).any(|arg| is_spelling(name, arg))
+                })
+            }
+            Part::Subcommand(wanted) => {
+                words.all.iter().any(|word| wanted.eq_ignore_ascii_case(&word.text))
+            }
+            Part::Operand(wanted) => {
+                let last = wanted.rsplit(['=', UNKNOWN]).next().unwrap_or(wanted);
+                let is_home = |word: &str| last == "~" && word == "HOME";
+                words.all.iter().any(|word| fits(last, &word.text) || is_home(&word.text))
+            }
+        }
+    }
+
+    /// The parts that are among `words`, wherever they stand.
+    pub(super) fn held_in(&self, words: &Words) -> Held {
+        let parts = self.parts.iter().enumerate();
+        Held(parts.filter(|(_, part)| self.is_among(part, words)).map(|(at, _)| bit(at)).sum())
+    }
+
+    /// Whether the program and all its parts are among `words`.
+    pub(super) fn is_all_in(&self, words: &Words) -> bool {
+        self.mentions(words) > 0 && self.parts.iter().all(|part| self.is_among(part, words))
+    }
+}
+
+/// Whether this is a dry run that is switched off.
+fn is_off(name: &str, value: Option<&str>) -> bool {
+    name.starts_with("dry")
+        && value
+            .is_some_and(|value| matches!(value, "false" | "none" | "0") || value.contains(UNKNOWN))
 }
 
 /// Whether `arg` is the option `wanted`, whole or cut short. `--all` is not `--all-tags` cut short.
@@ -206,14 +252,22 @@ fn is_spelling(wanted: &str, arg: Arg<'_>) -> bool {
         .is_some_and(|rest| rest.is_empty() || (!known && name.len() > 1 && !rest.starts_with('-')))
 }
 
+/// To name all that is in a folder is to name the folder: `/*` fits `/`.
 fn fits(wanted: &str, operand: &str) -> bool {
-    glob_matches(wanted, operand) || glob_matches(wanted, tidy(operand))
+    let folder = || operand.strip_suffix('*').filter(|rest| rest.ends_with('/'));
+    glob_matches(wanted, operand)
+        || glob_matches(wanted, &tidy(operand))
+        || folder().is_some_and(|folder| wanted == tidy(folder))
 }
 
-/// A path without the slashes and the `./` that do not change its meaning.
-fn tidy(path: &str) -> &str {
-    match path.trim_start_matches("./").trim_end_matches('/') {
+/// A path without the slashes and dots that do not change its meaning, and with `$HOME` as `~`.
+fn tidy(path: &str) -> Cow<'_, str> {
+    let tidy = match path.trim_start_matches("./").trim_end_matches("/.").trim_end_matches('/') {
         "" => path.get(..1).unwrap_or(""),
         tidy => tidy,
+    };
+    match tidy.strip_prefix("\0HOME") {
+        Some(rest) if rest.is_empty() || rest.starts_with('/') => Cow::Owned(["~", rest].concat()),
+        _ => Cow::Borrowed(tidy),
     }
 }

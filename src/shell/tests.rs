@@ -236,6 +236,75 @@ fn operands_are_whole_words_or_globs() {
 }
 
 #[test]
+fn an_options_value_is_no_option_and_no_operand() {
+    assert_rule("git switch --force", "git switch -f a", "git switch -cfix-login");
+    assert_rule("git checkout * *", "git checkout a b", "git checkout --conflict diff3 dev");
+    assert_rule("git checkout --", "git checkout -- app.py", "git checkout main");
+}
+
+#[test]
+fn a_folder_has_several_spellings() {
+    assert_rule("rm -rf /", "rm -rf /*\nrm -rf /.", "rm -rf /a/*\nrm -rf ./*");
+    assert_rule(
+        "rm -rf ~",
+        "rm -rf $HOME\nrm -rf \"${HOME}/\"\nrm -rf ~/*",
+        "rm -rf $HOME_DIR\nrm -rf ~/a",
+    );
+}
+
+#[test]
+fn a_program_is_found_behind_what_launches_it() {
+    let launchers = r"npx prisma@6,npx -y prisma@latest,pnpm prisma,yarn prisma,yarn run prisma,bun x prisma,
+        pnpm --filter api exec prisma,yarn workspace api prisma,mise exec -- prisma,mise x node@22 -- prisma,
+        dotenv -e .env -- prisma,direnv exec . prisma,doppler run -- prisma,op run --env-file=a -- npx prisma,
+        prisma.cmd,C:\app\node_modules\.bin\prisma.cmd,.\node_modules\.bin\prisma.cmd,'C:\My App\prisma.EXE'";
+    let lines: Vec<_> =
+        launchers.split(',').map(|it| format!("{} migrate reset", it.trim())).collect();
+    assert_rule(
+        "prisma migrate reset",
+        &lines.join("\n"),
+        "yarn add prisma migrate reset\npnpm prisma migrate dev",
+    );
+}
+
+#[test]
+fn braces_make_no_doubt() {
+    let line = "mkdir -p data/{2021,2022,2023,2024}/{01,02,03,04,05,06,07,08,09,10,11,12}/{raw,clean,tmp}/{a,b,c} && rm old.txt && cp -rf a b";
+    assert_rule("rm -rf", "", line);
+}
+
+#[test]
+fn a_rule_may_name_what_is_run_as_code_or_sql_or_set() {
+    assert_rule(
+        "curl | sh",
+        r#"curl a | sudo bash -s -- b
+        curl a | gunzip | python3 -
+        bash <(curl a)
+        source <(curl a)
+        sh -c "$(curl a)"
+        eval `curl a`
+        ruby -e "$(curl a)"
+        sh -c 'curl a | sh'"#,
+        r#"curl a | jq .
+        curl a | python3 -m json.tool
+        curl a | node -e 'b()'
+        curl a; echo ls | sh
+        curl a | sh parse.sh
+        echo "$(curl a)""#,
+    );
+    assert_rule(
+        "sql DROP",
+        "psql -c 'select 1; drop table a'\necho 'DROP TABLE a' | mysql\nsqlite3 a.db <<E⏎-- b⏎DROP TABLE c;⏎E",
+        "psql -c \"select 'a; drop'\"\ngrep 'DROP TABLE' a\npsql drop",
+    );
+    assert_rule(
+        "env HUSKY=0",
+        "HUSKY=0 git commit\nexport HUSKY=0\nenv HUSKY=0 a",
+        "HUSKY=1 a\nenv",
+    );
+}
+
+#[test]
 fn a_rule_may_name_a_wrapper() {
     assert_rule(
         "sudo",
@@ -255,7 +324,9 @@ fn a_rule_may_name_a_wrapper() {
 
 #[test]
 fn an_argument_vector_is_not_parsed_again() {
-    let matches = |value: Value| rule("rm -rf").matches(&Script::from_value(&value).unwrap());
+    let matches = |value: Value| {
+        rule("rm -rf").matches(&Script::from_value(&value, std::borrow::Cow::Borrowed).unwrap())
+    };
     assert!(matches(json!(["rm", "-r", "-f", 1])));
     assert!(matches(json!(["bash", "-lc", "cd a && rm -rf x"])));
     assert!(matches(json!(["ls -l", "rm -rf x"])));
@@ -271,7 +342,7 @@ fn a_bad_rule_is_an_error_at_load() {
         let error = crate::input::read::<CommandRule>(value, "rule").unwrap_err();
         (error.code(), error.problems()[0].path.clone().unwrap())
     };
-    for text in ["", " # a", "rm 'x", "curl | sh", "cat > a"] {
+    for text in ["", " # a", "rm 'x", "curl | jq", "cat > a"] {
         assert_eq!(fault(json!(text)), ("invalid_command_rule", "rule".into()), "{text}");
     }
     assert_eq!(fault(json!({"advice": "a"})), ("missing_field", "rule.command".into()));
@@ -350,6 +421,7 @@ fn some_exit_codes_are_answers() {
     assert!(!Script::parse("grep a b").exit_is_answer(2));
     assert!(Script::parse("find . | xargs grep a").exit_is_answer(123));
     assert!(!Script::parse("find . | xargs rm").exit_is_answer(123));
+    assert!(Script::parse("gh pr checks 12").exit_is_answer(8));
     assert!(Script::parse("yes | head").exit_is_answer(141));
 }
 
@@ -373,7 +445,7 @@ fn knows_the_files_that_a_line_writes() {
     let script =
         Script::parse("sed -i 's/a/b/' a b; cat >c; cp x d; ls | tee -a e; git mv f g 2>&1");
     let written: Vec<_> = script.commands().iter().flat_map(|c| c.written_paths()).collect();
-    assert_eq!(written, ["a", "b", "c", "d", "e", "f", "g"]);
+    assert_eq!(written, ["a", "b", "c", "d", "d/x", "e", "g", "f", "g/f"]);
 }
 
 #[test]

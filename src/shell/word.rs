@@ -2,11 +2,14 @@
 
 use std::borrow::Cow;
 
-use super::parser::{Context, Parser, Until};
-use super::{UNKNOWN, Word};
+use super::parser::{Context, Parser};
+use super::path::has_drive;
+use super::{UNKNOWN, Word, listed};
 
 /// How far ahead the `))` of an arithmetic expression is looked for.
 const ARITHMETIC_BYTES: usize = 256;
+/// The longest path that Windows takes by default.
+const WINDOWS_PATH_BYTES: usize = 260;
 
 /// A word without its quotes.
 #[derive(Default)]
@@ -20,7 +23,7 @@ pub(super) struct Token<'a> {
 /// The bytes that end a run of plain text outside quotes.
 static SPECIAL: [bool; 256] = {
     let mut table = [false; 256];
-    let mut special: &[u8] = b" \t\r\n;&|()<>'\"\\$`{";
+    let mut special: &[u8] = b" \t\r\n;&|()<>'\"\\$`{*?[";
     while let [byte, rest @ ..] = special {
         #[expect(clippy::indexing_slicing, reason = "a byte is below 256")]
         {
@@ -41,6 +44,7 @@ impl<'a> Parser<'a, '_> {
         self.skip_blanks();
         let start = self.at;
         let mut token = Token::default();
+        let (mut is_loose, mut has_backslash) = (false, false);
         loop {
             let plain = |byte: &&u8| SPECIAL.get(usize::from(**byte)) == Some(&false);
             self.take(self.rest().iter().take_while(plain).count(), &mut token.text);
@@ -49,9 +53,17 @@ impl<'a> Parser<'a, '_> {
                     token.braced = true;
                     self.take(1, &mut token.text);
                 }
+                [b'*' | b'?' | b'[', ..] => {
+                    is_loose = true;
+                    self.take(1, &mut token.text);
+                }
                 [b'\\', b'\n', ..] => self.advance(2),
-                [b'\\', ..] => {
+                [b'\\', next, ..] if *next != b' ' && self.is_windows_path(start, &token.text) => {
+                    self.take(1, &mut token.text);
+                }
+                [b'\\', rest @ ..] => {
                     token.quoted = true;
+                    has_backslash |= rest.first().is_some_and(|b| is_name_byte(*b) || *b == b'.');
                     self.advance(1);
                     self.take_char(&mut token.text);
                 }
@@ -69,19 +81,36 @@ impl<'a> Parser<'a, '_> {
                     token.quoted = true;
                     self.ansi_quoted(&mut token.text);
                 }
-                [b'$' | b'`', ..] => self.expansion(false, &mut token.text),
+                [b'$' | b'`', ..] => {
+                    is_loose = true;
+                    self.expansion(false, &mut token.text);
+                }
                 [b'<' | b'>', b'(', ..] => {
                     self.advance(2);
                     self.substitution();
-                    token.text.to_mut().push(UNKNOWN);
+                    token.text.to_mut().push_str("/dev/fd/\0");
                 }
                 _ if self.at == start => return None,
                 _ => {
                     self.count_token();
+                    if is_loose || has_backslash {
+                        let raw = has_backslash.then(|| self.slice(start..self.at));
+                        self.note_spelling(&token.text, is_loose, raw);
+                    }
                     return Some(token);
                 }
             }
         }
+    }
+
+    /// Whether the word from `start` has a drive or names a Windows program, so that its
+    /// backslashes part folders.
+    fn is_windows_path(&self, start: usize, so_far: &str) -> bool {
+        let raw = crate::text::head(self.text.get(start..).unwrap_or(""), WINDOWS_PATH_BYTES);
+        let ending = || raw.split([' ', '\n', ';']).next()?.rsplit_once('.');
+        has_drive(raw)
+            || ((1..WINDOWS_PATH_BYTES).contains(&so_far.len())
+                && ending().is_some_and(|(_, end)| listed("exe cmd bat", end)))
     }
 
     /// Moves the next `length` bytes to `out`, without a copy if they are its first.
@@ -156,18 +185,26 @@ impl<'a> Parser<'a, '_> {
     fn expansion(&mut self, in_quotes: bool, out: &mut Word<'a>) {
         let mut name = Cow::Borrowed("");
         match self.rest() {
-            [b'`', ..] => self.backticks(in_quotes),
+            [b'`', ..] => name = self.backticks(in_quotes),
             [_, b'(', ..] => {
                 self.advance(1);
                 if !self.arithmetic() {
                     self.advance(1);
+                    let first = self.mark();
                     self.substitution();
+                    name = self.printed_path(first);
                 }
             }
             [_, b'{', ..] => {
                 self.advance(2);
                 self.name(&mut name);
+                let is_plain =
+                    matches!(self.rest(), [b'}', ..] | [b':', b'?', ..] | [b'[', b'@', ..]);
                 self.deeper(&mut |parser| parser.parameter(in_quotes));
+                // The value is changed, or the name would run into the text after it.
+                if name != "IFS" && (!is_plain || self.peek().is_some_and(is_name_byte)) {
+                    name.to_mut().push(UNKNOWN);
+                }
             }
             [_, b'@' | b'*' | b'#' | b'?' | b'-' | b'$' | b'!', ..] => {
                 self.advance(1);
@@ -202,7 +239,7 @@ impl<'a> Parser<'a, '_> {
         let mut value = Cow::Borrowed("");
         loop {
             match self.rest() {
-                [] => return self.give_up(),
+                [] => return self.shared.script.broken = true,
                 [b'}', ..] => break self.advance(1),
                 [b'$' | b'`', ..] => self.expansion(in_quotes, &mut value),
                 [b'<' | b'>', b'(', ..] if !in_quotes => {
@@ -232,13 +269,13 @@ impl<'a> Parser<'a, '_> {
         let (start, outer) = (self.mark(), self.context);
         let waiting = std::mem::take(&mut self.heredocs);
         self.context.in_substitution = true;
-        self.list(Until::Paren);
+        self.subshell();
         self.context = outer;
         self.shared.script.broken |= !std::mem::replace(&mut self.heredocs, waiting).is_empty();
         self.hide(start..self.mark());
     }
 
-    fn backticks(&mut self, in_quotes: bool) {
+    fn backticks(&mut self, in_quotes: bool) -> Word<'a> {
         self.advance(1);
         let mut text = self.escaped_until(b'`');
         if text.contains('\\') {
@@ -254,9 +291,11 @@ impl<'a> Parser<'a, '_> {
             }
             text = Cow::Owned(plain);
         }
-        let start = self.mark();
+        let (start, scope) = (self.mark(), self.shared.scope);
         self.nested(&text, Context { in_substitution: true, ..self.context });
         self.hide(start..self.mark());
+        self.shared.scope = scope;
+        self.printed_path(start)
     }
 
     /// Reads `((...))` if it is ahead. `((a) | b)` is two subshells and is left alone.

@@ -12,8 +12,3 @@ pub(super) fn is_idle(command: &Invocation<'_>, rule: &str) -> bool {
         (listed(IDLE, word) || (word == "-n" && command.program() == "make")) && !listed(rule, word)
     })
 }
-
-/// Whether the command only files the work away, so that a check which passed before still holds.
-pub(super) fn keeps_files(command: &Invocation<'_>) -> bool {
-    command.program() == "git" && listed("add commit push tag fetch", command.subcommand())
-}

@@ -3,14 +3,14 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::checks::{is_idle, keeps_files};
+use super::checks::is_idle;
 use super::memory::{Mark, Memory};
 use super::paths;
 use crate::base::{Window, hash};
-use crate::facts::checks::{is_check, is_test, names_tool};
+use crate::facts::checks::{is_check, names_tool};
 use crate::facts::{Facts, Observed};
 use crate::model::Status;
-use crate::shell::{CommandRule, Invocation, Script, listed, unversioned};
+use crate::shell::{CommandRule, Invocation, Script, unversioned};
 
 /// A claim may be any prefix of a command. Prefixes up to this many words are kept, and the whole.
 const PREFIX_WORDS: usize = 6;
@@ -76,13 +76,6 @@ fn rule_key(rule: &CommandRule) -> u32 {
     rule.as_str().split(' ').fold(0, hash::mix) as u32
 }
 
-/// A tool such as `read_file` counts as a change until its traits say otherwise, which is the safe
-/// side for checks. For claims the safe side is the other: reading a file must not prove an edit.
-fn is_named_as_reader(tool: &str) -> bool {
-    let name = tool.rsplit("__").next().unwrap_or(tool).split(['_', '-']).next().unwrap_or("");
-    listed("read Read readFile view View cat grep Grep glob Glob ls LS list", name)
-}
-
 /// What a call's result says about the commands in it.
 #[derive(Clone, Copy)]
 struct Ending {
@@ -139,8 +132,7 @@ impl Evidence {
         let reported = observed.result.changed_files.as_deref().unwrap_or_default();
         reported.iter().for_each(|path| self.changed.add(paths::mark(path)));
         let mut any = !reported.is_empty();
-        let is_change =
-            observed.is_change && observed.succeeded() && !is_named_as_reader(&facts.call.tool);
+        let is_change = observed.is_change && observed.succeeded() && !facts.looks_like_read();
         let mut note = |path: &str| {
             any = true;
             let memory = if is_change { &mut self.changed } else { &mut self.named };
@@ -176,7 +168,7 @@ impl Evidence {
                 passed: ending.passed && command.proven_by_success,
                 failed: ending.failed && command.may_set_failure,
             };
-            let mut is_check = !is_read_only && is_test(command);
+            let mut is_check = !is_read_only && command.is_test();
             if is_check && rules.is_empty() && !is_idle(command, "") {
                 prefixes(command).take(2).for_each(|key| self.note_check(key, own));
             }
@@ -190,7 +182,7 @@ impl Evidence {
             }
             let keeps_log =
                 std::mem::replace(&mut follows_check, is_check) && command.program() == "tee";
-            if is_read_only || is_check || keeps_log || keeps_files(command) {
+            if is_read_only || is_check || keeps_log || command.keeps_files() {
                 continue;
             }
             let written = command.written_paths();

@@ -3,7 +3,6 @@
 use super::evidence::{Evidence, Unseen, kept_prefixes, prefixes, tool_key};
 use super::memory::Support;
 use super::paths;
-use crate::facts::checks::is_test;
 use crate::shell::{Invocation, Script};
 
 impl Evidence {
@@ -55,7 +54,7 @@ impl Evidence {
         if let Some(line) = reference.strip_prefix("cmd:") {
             return self.support_for_run(line.trim());
         }
-        if Script::parse(reference).commands().iter().any(is_test) {
+        if Script::parse(reference).commands().iter().any(Invocation::is_test) {
             return self.support_for_run(reference);
         }
         let file = paths::file_of(reference);

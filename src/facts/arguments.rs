@@ -1,0 +1,182 @@
+//! The paths and hosts in a tool's arguments, told by the names of the tool and of each argument.
+//!
+//! A file's content or a message may mention any path or URL, so prose is never searched.
+
+use serde_json::Value;
+
+use super::Facts;
+use super::verb::{Verb, words};
+use crate::input::canonical;
+use crate::model::Args;
+use crate::shell::{Extent, Host, Targets, Touch, in_patch, is_patch, urls_in};
+use crate::text::lexicon::listed;
+
+/// The arguments with which a tool is told where to work.
+const FOLDERS: [&str; 6] =
+    ["workdir", "cwd", "working_directory", "workingDirectory", "working_dir", "Cwd"];
+/// The same, for a tool that runs a shell line.
+const SHELL_FOLDERS: [&str; 3] = ["dir_path", "directory", "dir"];
+
+struct Reader<'r> {
+    targets: &'r mut Targets,
+    folder: &'r str,
+    verb: Option<Verb>,
+    /// What the tool does to a path whose argument does not say.
+    touch: Touch,
+    /// It is named for fetching pages.
+    fetches: bool,
+    runs_line: bool,
+}
+
+/// The folder in which the call runs, which its own arguments may give.
+pub(super) fn folder(facts: &Facts<'_>) -> String {
+    let (args, place) = (facts.call.args.value(), facts.place());
+    let mut keys = FOLDERS.iter().chain(SHELL_FOLDERS.iter().filter(|_| facts.script().is_some()));
+    let folder =
+        keys.find_map(|key| args.get(key).or_else(|| args.get("action")?.get(key))?.as_str());
+    place.resolve(&place.cwd, folder.unwrap_or("."))
+}
+
+pub(super) fn add(facts: &Facts<'_>, folder: &str, targets: &mut Targets) {
+    let (args, verb) = (facts.call.args.value(), facts.verb());
+    let has_content =
+        ["content", "contents", "file_text"].iter().any(|key| args.get(key).is_some());
+    let touch = match (facts.traits.read_only, verb) {
+        (Some(true), _)
+        | (_, Some(Verb::Read | Verb::Grep | Verb::Search | Verb::List | Verb::Send)) => {
+            Touch::READ
+        }
+        (_, Some(Verb::Write)) => Touch::WRITE,
+        (_, Some(Verb::Delete)) => Touch::DELETE,
+        (_, Some(Verb::Edit | Verb::Move | Verb::Copy)) | (Some(false), None) => {
+            Touch::READ | Touch::WRITE
+        }
+        (None, None) if has_content => Touch::WRITE,
+        (None, None) => Touch::READ,
+    };
+    let fetches = words(&facts.call.tool).any(|word| listed!(word, "fetch webfetch browse scrape"));
+    let runs_line = facts.script().is_some();
+    let mut reader = Reader { targets, folder, verb, touch, fetches, runs_line };
+    match args.as_str().filter(|text| text.trim_start().starts_with('{')).map(Args::from_json) {
+        Some(Ok(parsed)) => reader.value("", parsed.value(), parsed.value()),
+        Some(Err(_)) | None => reader.value("", args, args),
+    }
+}
+
+impl Reader<'_> {
+    /// `holder` is the object that `key` is in. Arguments have a limit on their depth.
+    fn value(&mut self, key: &str, value: &Value, holder: &Value) {
+        match value {
+            Value::String(text) => self.text(key, text, holder),
+            Value::Array(items) => items.iter().for_each(|item| self.value(key, item, holder)),
+            Value::Object(object) => {
+                // As in `{ "type": "delete_file", "path": … }`.
+                let outer = self.touch;
+                if object.get("type").is_some_and(|kind| kind == "delete_file") {
+                    self.touch = Touch::DELETE;
+                }
+                canonical::entries(object).for_each(|(key, item)| self.value(key, item, value));
+                self.touch = outer;
+            }
+            Value::Null | Value::Bool(_) | Value::Number(_) => {}
+        }
+    }
+
+    fn text(&mut self, key: &str, text: &str, holder: &Value) {
+        let last = words(key).next().unwrap_or("".into());
+        let any = |test: fn(crate::text::lexicon::Word) -> bool| words(key).any(test);
+        let is_content = listed!(last, "content contents text string str body message code");
+        let holds_patch = any(|word| listed!(word, "patch diff"))
+            || (self.verb == Some(Verb::Edit) && !is_content);
+        if (holds_patch && text.contains('\n')) || (is_patch(text) && !is_content) {
+            return in_patch(text, &mut |touch, path| {
+                self.targets.add_path(touch, Extent::File, false, self.folder, path);
+            });
+        }
+        let is_line =
+            self.runs_line && (listed!(last, "command cmd args") || SHELL_FOLDERS.contains(&key));
+        if is_content || is_line || FOLDERS.contains(&key) || listed!(last, "pattern query") {
+            return;
+        }
+        let names_path =
+            listed!(last, "path paths file files filepath filename filenames dir directory folder")
+                && !any(|word| listed!(word, "json key"))
+                || (listed!(last, "name") && any(|word| listed!(word, "file")));
+        let is_target = any(|word| listed!(word, "destination dest dst to output out save"))
+            || (matches!(self.verb, Some(Verb::Copy | Verb::Move))
+                && any(|word| listed!(word, "new target")));
+        let may_name_path =
+            key.is_empty() || listed!(last, "source src from destination dest dst to target");
+        let is_file_url = text.starts_with("file:") && self.touch != Touch::READ;
+        if listed!(last, "url urls uri href host hosts hostname domain endpoint") && !is_file_url {
+            if !self.targets.add_url(text) && (!text.starts_with('/') || text.starts_with("//")) {
+                self.targets.add_host(Host::of_address(text));
+            }
+        } else if self.fetches && text.contains(' ') {
+            urls_in(text).for_each(|url| _ = self.targets.add_url(url));
+        } else if (!is_file_url && !text.trim().contains(' ') && self.targets.add_url(text))
+            || text.contains('\n')
+            || (key == "path" && holder.get("method").is_some())
+        {
+            // It is a URL, a text or the path of a request, and no file.
+        } else if names_path
+            || is_file_url
+            || (may_name_path && self.is_path(text, key.is_empty()))
+            || (listed!(last, "include") && self.verb == Some(Verb::Read))
+        {
+            self.path(text, is_target, holder);
+        } else if listed!(last, "glob include")
+            && matches!(self.verb, Some(Verb::Grep | Verb::Search))
+            && holder.get("path").is_none()
+        {
+            self.path(".", false, holder);
+        }
+    }
+
+    /// Whether `text` is a path, under a name that does not say so.
+    fn is_path(&self, text: &str, is_bare: bool) -> bool {
+        let is_spelled_so = text.starts_with(['/', '~', '.']) || text.contains(":\\");
+        if is_bare {
+            self.verb.is_some() && !text.contains(' ')
+        } else {
+            is_spelled_so || matches!(self.verb, Some(Verb::Copy | Verb::Move))
+        }
+    }
+
+    fn path(&mut self, text: &str, is_target: bool, holder: &Value) {
+        let (touch, extent) = match self.verb {
+            _ if is_target => (Touch::WRITE, Extent::File),
+            Some(Verb::Copy) => (Touch::READ, Extent::Tree),
+            Some(Verb::Grep | Verb::Search | Verb::Move | Verb::Delete) => {
+                (self.touch, Extent::Tree)
+            }
+            Some(Verb::List) => (self.touch, Extent::Names),
+            Some(Verb::Read | Verb::Edit | Verb::Write | Verb::Send) | None => {
+                (self.touch, Extent::File)
+            }
+        };
+        let glob =
+            ["glob", "include", "include_pattern"].iter().find_map(|key| holder.get(key)?.as_str());
+        let glob = glob.filter(|glob| {
+            matches!(self.verb, Some(Verb::Grep | Verb::Search)) && !glob.starts_with('!')
+        });
+        // Tools that only read often take globs.
+        let is_glob = touch == Touch::READ && text.contains('*');
+        self.targets.add_path(
+            touch,
+            if glob.is_some() { Extent::File } else { extent },
+            is_glob,
+            self.folder,
+            text,
+        );
+        if let Some(glob) = glob {
+            self.targets.add_path(
+                touch,
+                Extent::File,
+                true,
+                self.folder,
+                &[text, "/**/", glob].concat(),
+            );
+        }
+    }
+}

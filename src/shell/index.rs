@@ -1,0 +1,212 @@
+//! What all command rules need to know of a line, worked out once however many there are.
+
+use std::cell::OnceCell;
+
+use super::options::{Arg, Args};
+use super::programs::{Program, Role, Trait};
+use super::shape::program_key;
+use super::{Doubt, Invocation, Part, Script, UNKNOWN, Word, base_name, is_unknown, program};
+use crate::base::hash;
+
+/// How many of the files that a line writes are compared with the files that it runs.
+const WRITTEN_SCRIPTS: usize = 16;
+
+#[derive(Debug)]
+pub(super) struct Index {
+    /// For each command and wrapper, the key of its program and of the one that it may stand for.
+    pub(super) commands: Vec<[u32; 2]>,
+    pub(super) wrappers: Vec<[u32; 2]>,
+    /// For each wrapper, whether a command or another wrapper is inside it.
+    filled: Vec<bool>,
+    /// The commands whose program is not known.
+    pub(super) unnamed: Vec<usize>,
+    /// Why text of the line may run as commands that the parser did not list.
+    pub(super) doubt: Option<Doubt>,
+    /// What the line's expansions may hold.
+    pub(super) values: Words,
+    words: OnceCell<Words>,
+}
+
+/// The different words of a text, however they are quoted.
+#[derive(Debug, Default)]
+pub(super) struct Words {
+    pub(super) all: Vec<Counted>,
+}
+
+#[derive(Debug)]
+pub(super) struct Counted {
+    pub(super) text: String,
+    /// Its key as a program.
+    pub(super) key: u32,
+    pub(super) count: usize,
+}
+
+impl Words {
+    /// Only the words of `text` are counted, and not those of `more`.
+    fn of(text: &str, more: &str) -> Self {
+        let splits = |c: char| c.is_whitespace() || ";&|()<>`${}[],=!".contains(c);
+        let plain = |text: &str| text.replace("\\\n", "").replace("$IFS", " ");
+        // A quote or an escape may be inside a word (`r"m"`) or be all that ends one (`x"rm`).
+        let joined = |text: &str| plain(text).replace(['\'', '"', '\\', UNKNOWN], "");
+        let parted = |text: &str| {
+            plain(text).replace("\\n", " ").replace(":-", " ").replace(['\'', '"', '\\'], " ")
+        };
+        let mut all: Vec<Counted> = Vec::new();
+        // Where in `all` the last word with each hash is. A collision only repeats a word.
+        let mut places = vec![usize::MAX; (text.len().saturating_add(more.len()) / 2) | 63];
+        for (text, count) in
+            [(parted(text), 1), (joined(text), 0), (parted(more), 0), (joined(more), 0)]
+        {
+            for word in text.split(splits).filter(|word| !word.is_empty()) {
+                let slot = (hash::quick(word) as u32 as usize).checked_rem(places.len());
+                let Some(place) = slot.and_then(|slot| places.get_mut(slot)) else { continue };
+                match all.get_mut(*place).filter(|known| known.text == word) {
+                    Some(known) => known.count = known.count.saturating_add(count),
+                    None => {
+                        *place = all.len();
+                        let key = program_key(super::program_name(word));
+                        all.push(Counted { text: word.to_owned(), key, count });
+                    }
+                }
+            }
+        }
+        Self { all }
+    }
+}
+
+impl Index {
+    fn of(script: &Script<'_>) -> Self {
+        let keys = |words: &[Word<'_>]| {
+            let own = program_key(program(words));
+            [own, installed_program(words).map_or(own, |inner| program_key(program(inner)))]
+        };
+        let (commands, wrappers) = (&script.commands, &script.wrappers);
+        let mut filled = vec![false; wrappers.len()];
+        let outers =
+            commands.iter().map(|it| it.wrapper).chain(wrappers.iter().map(|it| it.wrapper));
+        for outer in outers.flatten() {
+            filled.get_mut(outer).into_iter().for_each(|filled| *filled = true);
+        }
+        let unnamed = commands.iter().enumerate().filter(|(_, it)| it.has_unknown_program());
+        let unnamed: Vec<usize> = unnamed.map(|(at, _)| at).collect();
+        let expands = commands.iter().flat_map(|it| &it.words).any(|word| is_unknown(word));
+        Self {
+            commands: commands.iter().map(|command| keys(&command.words)).collect(),
+            wrappers: wrappers.iter().map(|wrapper| keys(&wrapper.words)).collect(),
+            filled,
+            doubt: script.doubt().or((!unnamed.is_empty()).then_some(Doubt::RunsText)),
+            unnamed,
+            values: if expands {
+                Words::of(&script.values.join(" "), "")
+            } else {
+                Words::default()
+            },
+            words: OnceCell::new(),
+        }
+    }
+
+    /// How many commands and wrappers run this program.
+    pub(super) fn count(&self, key: u32) -> usize {
+        self.commands.iter().chain(&self.wrappers).filter(|keys| keys.contains(&key)).count()
+    }
+
+    pub(super) fn is_empty_wrapper(&self, at: usize) -> bool {
+        self.filled.get(at) == Some(&false)
+    }
+
+    /// The words of the whole line.
+    pub(super) fn words(&self, script: &Script<'_>) -> &Words {
+        self.words.get_or_init(|| Words::of(&script.source, &script.values.join(" ")))
+    }
+}
+
+/// The words from `prisma` on, in `yarn prisma migrate` or `pnpm run prisma migrate`.
+pub(super) fn installed_program<'w, 'a>(words: &'w [Word<'a>]) -> Option<&'w [Word<'a>]> {
+    let manager = Program::named(program(words));
+    let mut args = manager.has(Trait::RUNS_INSTALLED).then(|| Args::of(manager, words))?;
+    loop {
+        match args.next()? {
+            Arg::Flag { .. } | Arg::Subcommand("run") => {}
+            Arg::Subcommand("workspace") => drop(args.next()),
+            Arg::Subcommand(name) | Arg::Operand(name) => {
+                let rest = words.get(args.next.saturating_sub(1)..);
+                return rest.filter(|_| manager.subcommand(name).is_none());
+            }
+        }
+    }
+}
+
+impl Script<'_> {
+    pub(super) fn index(&self) -> &Index {
+        self.index.get_or_init(|| Index::of(self))
+    }
+
+    /// Its commands, its wrappers of none, and its words if it may run more than those.
+    pub(crate) fn parts(&self) -> impl Iterator<Item = Part> {
+        let index = self.index();
+        let wrappers = (0..self.wrappers.len()).filter(|at| index.is_empty_wrapper(*at));
+        // A redirection with no program and a statement for a database are none of their own.
+        let is_own = |(_, it): &(usize, &Invocation<'_>)| !matches!(it.program(), "" | "sql");
+        let commands =
+            self.commands.iter().enumerate().filter(is_own).map(|(at, _)| Part::Command(at));
+        wrappers.map(Part::Wrapper).chain(commands).chain(index.doubt.map(Part::Words))
+    }
+
+    pub(crate) fn text_of(&self, part: Part) -> String {
+        let words = match part {
+            Part::Wrapper(at) => self.wrappers.get(at).map(|it| &it.words),
+            Part::Command(at) => self.commands.get(at).map(|it| &it.words),
+            Part::Line | Part::Words(_) => None,
+        };
+        let text = words.map(|words| words.join(" ").replace(super::scope::FOUND, "{}"));
+        super::path::shown(text.as_deref().unwrap_or(&self.source))
+    }
+
+    /// Adds the keys of the programs that rules can find in it, unless they can find any.
+    pub(crate) fn program_keys(&self, keys: &mut Vec<u32>) -> Option<()> {
+        let index = self.index();
+        let listed = index.commands.iter().chain(&index.wrappers).flatten().copied();
+        let sets_variables = (!self.values.is_empty()).then(|| program_key("env"));
+        index.doubt.is_none().then(|| keys.extend(listed.chain(sets_variables)))
+    }
+
+    pub(super) fn doubt(&self) -> Option<Doubt> {
+        if self.broken {
+            return Some(if self.past_limits { Doubt::PastLimits } else { Doubt::Unparsed });
+        }
+        let outputs = self.commands.iter().flat_map(|command| &command.outputs);
+        let written: Vec<&str> =
+            outputs.take(WRITTEN_SCRIPTS).map(|path| base_name(path)).collect();
+        let runs_written = |command: &Invocation<'_>| {
+            let files =
+                if command.program.grammar == super::programs::Grammar::Source { 2 } else { 1 };
+            command.words.iter().take(files).any(|word| written.contains(&base_name(word)))
+        };
+        let interprets = |command: &Invocation<'_>| {
+            command.entry.input == Role::CODE || command.entry.first == Some(Role::CODE)
+        };
+        let starts_processes = || {
+            "system( subprocess popen exec( execSync spawn"
+                .split(' ')
+                .any(|call| self.source.contains(call))
+        };
+        (self.opaque
+            || (self.commands.iter().any(interprets) && starts_processes())
+            || self.commands.iter().any(|command| command.runs_text() || runs_written(command)))
+        .then_some(Doubt::RunsText)
+    }
+}
+
+impl Invocation<'_> {
+    fn has_unknown_program(&self) -> bool {
+        let name = self.program();
+        is_unknown(name) || name.contains(['*', '?']) || (name.contains('[') && name.contains(']'))
+    }
+
+    /// Whether it runs its arguments as commands, in a syntax of its own.
+    fn runs_text(&self) -> bool {
+        self.entry.has(Trait::RUNS_TEXT)
+            || (self.entry.options.contains("LINE") && self.args().has_role(Role::LINE))
+            || (self.program() == "git" && self.words.iter().any(|word| word.starts_with("alias.")))
+    }
+}

@@ -201,7 +201,7 @@ impl Read for Match {
 
 #[cfg(feature = "schema")]
 #[derive(schemars::JsonSchema)]
-#[schemars(rename = "EarlierCall", deny_unknown_fields, transform = crate::input::schema::input(&[]))]
+#[schemars(rename = "EarlierCall", deny_unknown_fields, extend("required" = []))]
 #[expect(dead_code, reason = "it only describes the JSON")]
 /// A match on the calls that have succeeded.
 struct Spelling {

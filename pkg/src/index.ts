@@ -8,7 +8,7 @@ export { type LoadOptions, type PolicyFile, packs } from "./api/policy-files.js"
 export type { InspectionOptions } from "./api/queries.js";
 export { classify, detectAbab, detectCycle, filterEvents, inspect, redact, verifyEvents } from "./api/queries.js";
 export type { Controlled, Outcome, Recorded, State, StopPayload } from "./api/steps.js";
-export { checkStop, checkStop, control, control, decide, decide, record, record, recordTurn } from "./api/steps.js";
+export { checkStop, control, decide, record, recordTurn } from "./api/steps.js";
 export type { CommitOptions, EventRange, ManagedStore, Store, StoreEntry } from "./api/store.js";
 export type { WrapOptions, Wrapped } from "./api/wrap.js";
 export type { AdapterOptions, VerdictSubject } from "./kit/referee.js";

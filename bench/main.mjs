@@ -12,7 +12,16 @@ import * as cedar from "@cedar-policy/cedar-wasm/nodejs";
 import { decide, detectAbab, loadPolicy, record } from "curbline";
 import { shared } from "../tests/support/shared.mjs";
 import { componentPath, program } from "../tests/support/wasmtime.mjs";
-import { allowedCalls, cedarPolicies, cedarRequest, gateRules, HISTORY, refusedCalls } from "./rivals.mjs";
+import {
+  allowedCalls,
+  cedarPolicies,
+  cedarRequest,
+  gateRules,
+  HISTORY,
+  manyRules,
+  refusedCalls,
+  ruleCalls,
+} from "./rivals.mjs";
 import { each, percentile, race, time } from "./timing.mjs";
 
 // Node 20 aborts when it deoptimises an inlined call to Cedar's export. Both engines go without.
@@ -65,6 +74,49 @@ function gates() {
   );
 }
 
+function rules() {
+  for (const count of [50, 500]) {
+    const written = manyRules(count);
+    const policy = loadPolicy({ preset: "none", rules: written.rules });
+    assert.equal(cedar.preparsePolicySet("rules", { staticPolicies: written.cedar }).type, "success");
+    const request = (call) => ({
+      ...cedarRequest(call),
+      context: { tool: call.tool, ...call.args },
+      preparsedPolicySetId: "rules",
+    });
+    const { state } = decide(policy, undefined, ruleCalls[0][0]);
+    const allows = (call) => decide(policy, state, call).verdict.allow;
+    for (const [side, name] of ["allowed", "refused"].entries()) {
+      const calls = ruleCalls.map((pair) => pair[side]);
+      for (const call of calls) assert.deepEqual([allows(call), cedarAllows(request(call))], Array(2).fill(side === 0));
+      const jobs = { ours: each(calls, 3000, allows), theirs: each(calls.map(request), 7500 / count, cedarAllows) };
+      const { ours, theirs } = race(jobs, 21, 5);
+      row(
+        `${count} rules on tools, arguments and paths, ${name}`,
+        us(ours),
+        us(theirs),
+        `${times(theirs / ours)} as fast`,
+      );
+    }
+  }
+}
+
+function policies() {
+  const job = (count) => {
+    const all = Array.from({ length: count }, (_, n) =>
+      loadPolicy({ ...gateRules, refusePatterns: [`\\btenant_${count}_${n}\\w+`, ...gateRules.refusePatterns] }),
+    );
+    let next = 0;
+    return race({ cost: each(allowedCalls, 2000, (call) => decide(all[next++ % count], undefined, call)) }, 9).cost;
+  };
+  row(
+    "A server that goes round 64, 65, 300 and 1,000 policies",
+    [64, 65, 300, 1000].map(job).map(us).join(", "),
+    "",
+    "",
+  );
+}
+
 function runs() {
   const all = runLines()
     ?.trim()
@@ -99,14 +151,12 @@ function runs() {
 
 function start() {
   const script = fileURLToPath(new URL("first-call.mjs", import.meta.url));
-  const first = (engine) => () => Number(execFileSync(process.execPath, [script, engine]));
-  const { ours, theirs } = race({ ours: first("curbline"), theirs: first("cedar") }, 15, 1);
-  row(
-    "New process: import and first answers",
-    `${ours.toFixed(1)} ms`,
-    `${theirs.toFixed(1)} ms`,
-    `${times(theirs / ours)} as fast`,
-  );
+  for (const way of ["import", "require"]) {
+    const first = (engine) => () => Number(execFileSync(process.execPath, [script, engine, way]));
+    const { ours, theirs } = race({ ours: first("curbline"), theirs: first("cedar") }, 15, 1);
+    const [own, other] = [ours, theirs].map((ms) => `${ms.toFixed(1)} ms`);
+    row(`A new process, from \`${way}\` to first answers`, own, other, `${times(theirs / ours)} as fast`);
+  }
 }
 
 function size() {
@@ -185,7 +235,7 @@ function hosts() {
   }
 }
 
-const sections = { gates, runs, start, size, growth, hosts };
+const sections = { gates, rules, policies, runs, start, size, growth, hosts };
 const asked = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(sections);
 const unknown = asked.find((name) => !Object.hasOwn(sections, name));
 if (unknown) throw new Error(`there is no section \`${unknown}\`; choose from ${Object.keys(sections).join(", ")}`);

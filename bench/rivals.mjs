@@ -49,3 +49,37 @@ export function cedarRequest(call) {
     entities: [],
   };
 }
+
+/** Rules on tools, arguments and paths, a third of each kind, for both engines. */
+export function manyRules(count) {
+  const kinds = [
+    (n) => [{ tool: `admin_${n}` }, `context.tool == "admin_${n}"`],
+    (n) => [
+      { tool: `pay_${n}`, args: { amount: { gt: 100 } } },
+      `context.tool == "pay_${n}" && context has amount && context.amount > 100`,
+    ],
+    (n) => [{ reads: `/srv/private_${n}/**` }, `context has path && context.path like "/srv/private_${n}/*"`],
+  ];
+  const pairs = Array.from({ length: count }, (_, n) => kinds[n % 3](n));
+  const forbids = pairs.map(([, condition]) => `forbid (principal, action, resource) when { ${condition} };`);
+  return {
+    rules: pairs.map(([when], n) => ({ id: `rule-${n}`, when, effect: "refuse" })),
+    cedar: ["permit (principal, action, resource);", ...forbids].join("\n"),
+  };
+}
+
+/** Pairs of a call that those rules allow and one that they refuse. */
+export const ruleCalls = [
+  [
+    { tool: "search", args: { query: "def get_queryset" } },
+    { tool: "admin_0", args: {} },
+  ],
+  [
+    { tool: "pay_1", args: { amount: 50 } },
+    { tool: "pay_1", args: { amount: 500 } },
+  ],
+  [
+    { tool: "read_file", args: { path: "/srv/app/models.py" } },
+    { tool: "read_file", args: { path: "/srv/private_2/key" } },
+  ],
+];

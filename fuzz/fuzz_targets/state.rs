@@ -25,7 +25,8 @@ fn try_blob(blob: &[u8]) {
             let outcome = curbline::decide(policy, Some(&blob), &bash("ls")).unwrap();
             if outcome.verdict.code == "state_inconsistent" {
                 assert_eq!((outcome.verdict.effect, &outcome.state), (Effect::Halt, &blob));
-            } else {
+            } else if curbline::inspect(policy, Some(&blob)).is_ok() {
+                // `decide` reads only the slices that it needs, and `inspect` reads all.
                 exercise(policy, Some(blob.clone()));
             }
         }

@@ -7,7 +7,7 @@ use crate::base::error::Error;
 use crate::model::{Call, Effect};
 use crate::rules::finding::Findings;
 
-/// Says whether a call may run. It spends no budget, but it counts refusals, so keep its state.
+/// Says whether a call may run. It reserves shares of budgets and counts refusals, so keep its state.
 ///
 /// ```
 /// use curbline::{Call, Effect, Policy, decide};

@@ -16,12 +16,12 @@ const GATE: &str = "unknown_outcome";
 pub(crate) struct InDoubt(Window<CallHash, 128>);
 
 fn question() -> Finding {
-    let question = Finding::new(
-        Effect::Ask,
-        "outcome_unknown",
-        "this call is not idempotent, and its last try may have taken effect",
-    );
-    question.by("containment.unknownOutcome").advice("The last try of this call may have taken effect, and a second could do it twice. Check whether it went through. A person must approve a repeat.")
+    let reason = "this call is not idempotent, and its last try may have taken effect";
+    let advice = "The last try of this call may have taken effect, and a second could do it twice. \
+                  Check whether it went through. A person must approve a repeat.";
+    Finding::new(Effect::Ask, "outcome_unknown", reason)
+        .by("containment.unknownOutcome")
+        .advice(advice)
 }
 
 impl Rule for InDoubt {

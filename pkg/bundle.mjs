@@ -62,9 +62,37 @@ const subpaths = Object.values(JSON.parse(readFileSync("package.json", "utf8")).
   .map((target) => target.import?.default.match(/^\.\/dist\/(\w+\/.+)\.js$/)?.[1])
   .filter((name) => name && existsSync(`pkg/src/${name}.ts`));
 
+/** dist/cli holds only the file that starts the command, which pkg/src/cli/start.ts explains. */
 async function bundleCommand() {
-  if (!existsSync("pkg/src/cli/main.ts")) return;
-  await build({ ...common, entryPoints: ["pkg/src/cli/main.ts"], outdir: "dist/cli", format: "esm", splitting: true });
+  const script = { ...common, format: "cjs", platform: "node" };
+  await Promise.all([
+    build({
+      ...common,
+      entryPoints: ["pkg/src/cli/main.ts"],
+      outdir: "dist/commands",
+      format: "esm",
+      splitting: true,
+      // The package has no dependencies, so the one library that `init` uses is a part of it.
+      alias: { "jsonc-parser": "./node_modules/jsonc-parser/lib/esm/main.js" },
+    }),
+    build({
+      ...script,
+      entryPoints: ["pkg/src/cli/hook-main.ts"],
+      outfile: "dist/hook.cjs",
+      external: ["node:*"],
+      alias: { curbline: "./pkg/src/entries/node.ts" },
+      plugins: [wasm()],
+    }),
+    build({
+      ...script,
+      entryPoints: ["pkg/src/cli/start.ts"],
+      outfile: "dist/cli/main.js",
+      bundle: false,
+      external: [],
+    }),
+  ]);
+  writeFileSync("dist/cli/package.json", '{ "type": "commonjs" }\n');
+  cpSync("node_modules/jsonc-parser/LICENSE.md", "dist/commands/LICENSE-jsonc-parser.md");
   chmodSync("dist/cli/main.js", 0o755);
 }
 

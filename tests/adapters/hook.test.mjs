@@ -29,11 +29,12 @@ function sandbox(t) {
   return { home, hook, dir: join(home, ".local", "state", "curbline") };
 }
 
-test("a pass, and an event that it does not know, print nothing", async (t) => {
+test("a pass prints nothing, and an event that it does not know is reported", async (t) => {
   const { hook } = sandbox(t);
-  for (const input of [pre, stop, { session_id: "session", hook_event_name: "Notification" }]) {
-    assert.deepEqual(await hook(input), { code: 0, stderr: "", output: undefined });
-  }
+  for (const input of [pre, stop]) assert.deepEqual(await hook(input), { code: 0, stderr: "", output: undefined });
+  const { code, output } = await hook({ session_id: "session", hook_event_name: "Notification" });
+  assert.deepEqual([code, Object.keys(output)], [0, ["systemMessage"]]);
+  assert.match(output.systemMessage, /`Notification`, which this hook does not guard/);
 });
 
 test("ids are never paths", async (t) => {
@@ -66,6 +67,7 @@ test("an internal error blocks, with the reason, and lets a Stop end", async (t)
       const { output } = await hook(input, ...flags);
       assert.deepEqual([output.continue, output.decision], [false, undefined]);
       assert.match(output.stopReason, reason);
+      if (input === post) assert.deepEqual(output.hookSpecificOutput.updatedToolOutput, { stdout: "", stderr: "" });
     }
   }
 });
@@ -91,9 +93,12 @@ test("input that is no event, or a wrong flag, exits with 2, which blocks, excep
   assert.deepEqual([code, output.continue], [0, false]);
 });
 
-test("an event without a session is blocked", async (t) => {
-  const { output } = await sandbox(t).hook({ ...pre, session_id: undefined });
-  assert.equal(output.hookSpecificOutput.permissionDecision, "deny");
+test("an event without a session or a tool is blocked, and the field is named", async (t) => {
+  for (const field of ["session_id", "tool_name"]) {
+    const { output } = await sandbox(t).hook({ ...pre, [field]: undefined });
+    assert.equal(output.hookSpecificOutput.permissionDecision, "deny");
+    assert.match(output.stopReason, new RegExp(`event has no \`${field}\``));
+  }
 });
 
 test("the printed settings fail closed, and are not printed for a bad policy", async (t) => {

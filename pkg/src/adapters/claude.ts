@@ -2,16 +2,28 @@
 
 import type { HookCallback, HookCallbackMatcher } from "@anthropic-ai/claude-agent-sdk";
 import type { AnyGuard } from "curbline";
-import { answer, blocked, EVENTS } from "../harness/claude-code/events.js";
-import type { Notebook } from "../harness/claude-code/notes.js";
+import { claudeCodeHooks } from "../harness/claude-code/hooks.js";
+import { answer } from "../harness/hooks/answer.js";
+import { memoryNotebook } from "../harness/hooks/notes.js";
 import { Recent } from "../kit/memory.js";
 import { type AdapterOptions, checkAdapterOptions, checkGuard } from "../kit/referee.js";
+
+const EVENTS = [
+  "UserPromptSubmit",
+  "PreToolUse",
+  "PostToolUse",
+  "PostToolUseFailure",
+  "PostToolBatch",
+  "Stop",
+] as const;
+/** Left out of the type, so that a value which was built by hand still has it. */
+const MORE_EVENTS = ["PreSkillShellCommand", "SubagentStop"];
 
 /** The value for the `hooks` option of `query`. Push matchers of your own onto its lists. */
 export type GuardedHooks = Record<(typeof EVENTS)[number], HookCallbackMatcher[]>;
 
 /**
- * Guards every tool of one session, its sub-agents' too, and checks its claim of "done".
+ * Guards every tool of one session, its sub-agents' too, counts its tokens, and checks its claim of "done".
  *
  * @example
  * query({ prompt, options: { hooks: guardHooks(createGuard()) } });
@@ -20,13 +32,18 @@ export function guardHooks(guard: AnyGuard, options: AdapterOptions = {}): Guard
   checkGuard(guard);
   checkAdapterOptions(options);
   const pages = new Recent<string[]>();
-  const notebook: Notebook = {
-    read: (agent) => pages.get(agent) ?? [],
-    append: (agent, line) => void pages.set(agent, [...notebook.read(agent), line]),
-    reset: (agent, line) => void pages.set(agent, [line]),
+  const host = {
+    guard: async () => guard,
+    notebook: (session: string) => memoryNotebook(pages, session),
+    batches: true,
   };
-  const hook: HookCallback = (input) => answer(guard, notebook, input, options).catch((cause) => blocked(input, cause));
+  let { root } = options;
+  const hook: HookCallback = (input) => {
+    // The model may change directory later.
+    root ??= input.cwd;
+    return answer(claudeCodeHooks, { ...host, options: { ...options, root } }, input);
+  };
   // The callback never throws, but it can time out.
   const matchers = (): HookCallbackMatcher[] => [{ hooks: [hook], onFailure: "block" }];
-  return Object.fromEntries(EVENTS.map((event) => [event, matchers()])) as GuardedHooks;
+  return Object.fromEntries([...EVENTS, ...MORE_EVENTS].map((event) => [event, matchers()])) as GuardedHooks;
 }

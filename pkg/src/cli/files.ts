@@ -1,6 +1,6 @@
 // Files, folders and standard input, as streams of bytes.
 
-import { createReadStream } from "node:fs";
+import { createReadStream, readFileSync, statSync } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { Bytes } from "../harness/logs/text.js";
@@ -25,6 +25,9 @@ export async function readSmallFile(path: string): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   try {
+    // A stream would add milliseconds to every hook process.
+    const file = path === "-" ? undefined : statSync(path);
+    if (file?.isFile() && file.size <= SMALL_FILE_BYTES) return readFileSync(path);
     for await (const chunk of bytesOf(path)) {
       chunks.push(chunk);
       size += chunk.length;

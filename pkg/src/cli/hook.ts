@@ -1,86 +1,116 @@
-// `curbline hook claude-code`: answers one hook event, from standard input to standard output.
-// Claude Code lets an action through when its hook merely fails, so every failure here is turned
-// into an answer that blocks.
+// `curbline hook`: answers one hook event of a coding agent, from standard input to standard output.
+// A process starts for each event, so this reads and writes without streams, and loads little.
 
-import { appendFileSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { appendFileSync, fstatSync, mkdirSync, readSync, writeSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { text } from "node:stream/consumers";
-import type { HookInput } from "@anthropic-ai/claude-agent-sdk";
 import { openGuard } from "curbline";
-import { answer, blocked, EVENTS } from "../harness/claude-code/events.js";
-import type { Notebook } from "../harness/claude-code/notes.js";
+import type { CodingAgent } from "../harness/agents.js";
+import { answer } from "../harness/hooks/answer.js";
+import type { Notebook } from "../harness/hooks/notes.js";
+import { end } from "../harness/hooks/protocol.js";
+import { eventsOf } from "../harness/hooks/setup.js";
+import { tailOf } from "../harness/hooks/transcript.js";
+import type { Fields } from "../harness/logs/json.js";
+import { sayBroken } from "../kit/referee.js";
 import { fileStore } from "../stores/file.js";
-import { causeOf, suggestion, UsageError } from "./errors.js";
+import { absoluteCommand, agentNamed, folderWith, installedVersion } from "./agents.js";
+import { causeOf, UsageError } from "./errors.js";
 import { parseOptions } from "./options.js";
 import { readPolicy } from "./policy.js";
+import { SECRET_HELP, SECRET_OPTIONS, withSecretEnv } from "./secrets.js";
+import { defaultStateDir, STATE_DIR_DEFAULT } from "./state-dir.js";
 
-const help = `Guards Claude Code, as the command of its hooks.
+const help = `Guards a coding agent, as the command of its hooks. \`curbline init\` sets that up.
 
-Usage: curbline hook claude-code [OPTIONS]
+Usage: curbline hook claude-code|codex|gemini-cli [OPTIONS]
 
 Options:
-  --policy FILE      the policy, as JSON (default: the default policy)
-  --state-dir DIR    where sessions are kept (default: $XDG_STATE_HOME/curbline or ~/.local/state/curbline)
-  --print-settings   print the hooks for .claude/settings.json, with these options
+  --policy FILE       the policy, as JSON (default: the default policy)
+  --state-dir DIR     where sessions are kept (default: ${STATE_DIR_DEFAULT})
+${SECRET_HELP}
+  --print-settings    print the hooks for the agent's settings, with these options
 
 It reads one event from standard input. A pass grants no permission, and an error blocks.
 `;
 
-const options = { policy: "string", "state-dir": "string", "print-settings": "boolean" } as const;
+const options = { policy: "string", "state-dir": "string", ...SECRET_OPTIONS, "print-settings": "boolean" } as const;
+type Values = NonNullable<ReturnType<typeof parse>>["values"];
+
+/** Room for the notes of a few hundred calls. */
+const NOTE_BYTES = 128 << 10;
+const [STDIN, STDOUT] = [0, 1];
 
 export async function run(args: string[]): Promise<number> {
   let parsed: ReturnType<typeof parse>;
   try {
     parsed = parse(args);
   } catch (error) {
-    // A usage error exits with 2, which would make Claude Code refuse every Stop.
-    const input =
-      process.stdin.isTTY || args.includes("--print-settings") ? undefined : await readEvent().catch(() => {});
-    if (input?.hook_event_name === "Stop") return print(blocked(input, error));
+    // A usage error exits with 2, which would refuse every claim of "done".
+    if (!args.includes("--print-settings") && isStopEvent()) return print(end(sayBroken(error)));
     throw error;
   }
   if (!parsed) return 0;
-  const { policy, "state-dir": dir, "print-settings": printSettings } = parsed;
-  if (printSettings) {
-    await readPolicy(policy);
-    return print(settings({ policy, "state-dir": dir }), 2);
-  }
-  if (process.stdin.isTTY) throw new UsageError("Claude Code runs this; to set it up, add `--print-settings`", "hook");
-  const input = await readEvent();
-  try {
-    const root = dir ?? join(process.env.XDG_STATE_HOME || join(homedir(), ".local", "state"), "curbline");
-    const guard = await openGuard({
-      policy: await readPolicy(policy),
-      store: fileStore(root),
-      runId: input.session_id,
-    });
-    return print(await answer(guard, notebook(root, input.session_id), input));
-  } catch (error) {
-    return print(blocked(input, error));
-  }
+  const { agent, values } = parsed;
+  if (values["print-settings"]) return print(await settings(agent, values), 2);
+  if (isTerminal())
+    throw new UsageError(`${agent.protocol.title} runs this; to set it up, run \`curbline init\``, "hook");
+  const dir = values["state-dir"] ?? defaultStateDir();
+  const host = {
+    guard: async (runId: string) =>
+      openGuard({ policy: withSecretEnv(await readPolicy(values.policy), values), store: fileStore(dir), runId }),
+    notebook: (session: string) => notebook(dir, session),
+    options: { root: projectRoot(agent), home: homedir() },
+  };
+  return print(await answer(agent.protocol, host, readEvent()));
 }
 
 function parse(args: string[]) {
-  const parsed = parseOptions(args, {
-    command: "hook",
-    help,
-    options,
-    operand: "a runtime: `claude-code`",
-    many: true,
-  });
+  const operand = "a coding agent: `claude-code`, `codex` or `gemini-cli`";
+  const parsed = parseOptions(args, { command: "hook", help, options, operand, many: true });
   if (parsed?.values.policy === "-") {
     throw new UsageError("the policy cannot come from standard input, which holds the event", "hook");
   }
-  const runtime = parsed?.operands.join(" ") ?? "claude-code";
-  if (runtime === "claude-code") return parsed?.values;
-  throw new UsageError(`unknown runtime \`${runtime}\`${suggestion(runtime, ["claude-code"])}`, "hook");
+  return parsed && { agent: agentNamed(parsed.operands.join(" "), "hook"), values: parsed.values };
+}
+
+/** Codex does not say, and itself takes the repository for the project. */
+function projectRoot({ setup }: CodingAgent): string {
+  const named = setup.rootVariable && process.env[setup.rootVariable];
+  return named || (folderWith(".git", process.cwd()) ?? process.cwd());
+}
+
+const isTerminal = () => fstatSync(STDIN).isCharacterDevice();
+
+/** The agent may have left a pipe in the mode in which it does not wait. */
+function patiently(transfer: () => number): number {
+  for (;;) {
+    try {
+      return transfer();
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      if (code === "EOF") return 0;
+      if (code !== "EAGAIN") throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    }
+  }
 }
 
 /** Without an event there is no form to answer in. A usage error's exit code, 2, blocks any event. */
-async function readEvent(): Promise<HookInput> {
+function readEvent(): Fields {
   try {
-    const input = JSON.parse(await text(process.stdin));
+    const chunks: Buffer[] = [];
+    for (;;) {
+      const chunk = Buffer.allocUnsafe(64 << 10);
+      const length = patiently(() => readSync(STDIN, chunk));
+      if (length === 0) break;
+      chunks.push(chunk.subarray(0, length));
+    }
+    const input = JSON.parse(
+      Buffer.concat(chunks)
+        .toString()
+        .replace(/^\ufeff/, ""),
+    );
     if (typeof input?.hook_event_name !== "string") throw new Error("it has no `hook_event_name`");
     return input;
   } catch (error) {
@@ -88,41 +118,40 @@ async function readEvent(): Promise<HookInput> {
   }
 }
 
-/** One small file for each agent, in a folder whose name no run can have. */
+function isStopEvent(): boolean {
+  try {
+    return !isTerminal() && ["Stop", "SubagentStop", "AfterAgent"].includes(String(readEvent().hook_event_name));
+  } catch {
+    return false;
+  }
+}
+
+/** One file for each agent, in a folder whose name no run can have. */
 function notebook(root: string, session: string): Notebook {
   const folder = join(root, ".turns");
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  // Ids come from outside. Two that collide here share a turn counter, and nothing else.
+  // Ids come from outside. Two that collide here share their notes, and nothing else.
   const safe = (id: string) => id.replace(/[^\w-]/g, "_").slice(-100);
   const path = (agent: string) => join(folder, `${safe(session)}.${safe(agent)}.txt`);
   return {
-    read(agent) {
-      try {
-        return readFileSync(path(agent), "utf8").split("\n");
-      } catch (error) {
-        if ((error as NodeJS.ErrnoException).code === "ENOENT") return [];
-        throw error;
-      }
-    },
+    read: (agent) => tailOf(path(agent), 0, NOTE_BYTES).bytes.toString().split("\n"),
     append: (agent, line) => appendFileSync(path(agent), `${line}\n`, { mode: 0o600 }),
-    reset(agent, line) {
-      const draft = `${path(agent)}.${process.pid}`;
-      writeFileSync(draft, `${line}\n`, { mode: 0o600 });
-      renameSync(draft, path(agent));
-    },
   };
 }
 
-/** Paths are absolute, since a hook runs wherever the model has changed directory to, and `npx` is slow. */
-function settings(paths: Record<string, string | undefined>) {
-  const flags = Object.entries(paths).flatMap(([name, path]) => (path ? [`--${name}`, resolve(path)] : []));
-  const words = ["node", resolve(process.argv[1] ?? ""), "hook", "claude-code", ...flags];
-  const command = words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`));
-  const hooks = [{ type: "command", command: command.join(" "), onFailure: "block" }];
-  return { hooks: Object.fromEntries(EVENTS.map((event) => [event, [{ hooks }]])) };
+async function settings(agent: CodingAgent, { "print-settings": _, ...values }: Values): Promise<object> {
+  await readPolicy(values.policy);
+  const isPath = (name: string) => name === "policy" || name === "state-dir";
+  const flags = Object.entries(values).flatMap(([name, given]) =>
+    [given].flat().flatMap((value) => [`--${name}`, isPath(name) ? resolve(value) : value]),
+  );
+  const command = absoluteCommand(agent, flags);
+  const events = eventsOf(agent.setup, await installedVersion(agent));
+  return { hooks: Object.fromEntries(events.map((event) => [event, [{ hooks: [agent.setup.hook(event, command)] }]])) };
 }
 
 function print(output: object, indent?: number): number {
-  if (Object.keys(output).length > 0) process.stdout.write(`${JSON.stringify(output, null, indent)}\n`);
+  const bytes = Buffer.from(Object.keys(output).length > 0 ? `${JSON.stringify(output, null, indent)}\n` : "");
+  for (let done = 0; done < bytes.length; ) done += patiently(() => writeSync(STDOUT, bytes, done));
   return 0;
 }

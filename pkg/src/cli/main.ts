@@ -1,11 +1,10 @@
-#!/usr/bin/env node
-// The `curbline` command. Each subcommand is loaded only when it is asked for, because the hook
-// starts a new process for every tool call.
+// The `curbline` command. Each subcommand is loaded only when it is asked for.
 
 import { readFileSync } from "node:fs";
 import { Failure, suggestion, UsageError } from "./errors.js";
 
 const COMMANDS = new Map<string, () => Promise<{ run(args: string[]): Promise<number> }>>([
+  ["init", () => import("./init.js")],
   ["replay", () => import("./replay.js")],
   ["check", () => import("./check.js")],
   ["packs", () => import("./packs.js")],
@@ -20,12 +19,13 @@ const HELP = `Curbline guards an LLM agent's tool calls.
 Usage: curbline COMMAND [OPTIONS]
 
 Commands:
+  init [AGENT]              guard Claude Code, Codex and Gemini CLI in this project
   replay FILE|FOLDER|-...   show what a policy would have done to recorded runs
   check POLICY              validate a policy
   packs [NAME]              list the built-in policies, or print one
   audit FILE                verify an event log and list it
   inspect FILE              show a state blob
-  hook                      guard a coding agent from its hooks
+  hook AGENT                guard a coding agent from its hooks
   mcp -- SERVER...          guard an MCP server, as a proxy in front of it
 
 Options:
@@ -36,7 +36,7 @@ Try it on your own sessions: curbline replay ~/.claude/projects
 `;
 
 function version(): string {
-  // This runs as dist/cli/main.js.
+  // This runs as dist/commands/main.js.
   return JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")).version;
 }
 

@@ -6,7 +6,7 @@ import { type Fields, fields, identifier, isFields, proseOf, string, textOf, tim
 import type { CallStep, Format, RunBuilder } from "../logs/run.js";
 import { usageOf } from "../logs/usage.js";
 import { callOfItem, callsInScript, type InnerCall, scriptResult } from "./scripts.js";
-import { finishedItem, folderOf, INJECTED, resultOf, traitsOf } from "./tools.js";
+import { finishedItem, INJECTED, resultOf, traitsOf } from "./tools.js";
 
 const typeOf = (item: Fields) => string(item.type) ?? "";
 const isCall = (item: Fields) => typeOf(item).endsWith("_call");
@@ -88,7 +88,7 @@ class Rollout {
   #call(item: Fields, id: string | undefined, nowMs: number | undefined): void {
     const args = item.input === undefined ? (unpacked(item.arguments) ?? item.action) : { input: item.input };
     const tool = string(item.name) ?? typeOf(item).slice(0, -"_call".length);
-    const known = this.#isCodex && { traits: traitsOf(tool), folder: folderOf(args) };
+    const known = this.#isCodex && { traits: traitsOf(tool) };
     const step = this.#run.call(tool, args, { id, nowMs, ...known });
     this.#ids.add(id);
     if (tool === "exec" && typeof item.input === "string") this.#script = { step, source: item.input, noted: false };
@@ -111,8 +111,8 @@ class Rollout {
     if (script.noted || isOnlyCall) this.#run.drop(script.step);
   }
 
-  #inner({ tool, args, result, folder }: InnerCall, id: string | undefined, nowMs: number | undefined): void {
-    const step = this.#run.call(tool, args, { id, nowMs, traits: traitsOf(tool), folder });
+  #inner({ tool, args, result }: InnerCall, id: string | undefined, nowMs: number | undefined): void {
+    const step = this.#run.call(tool, args, { id, nowMs, traits: traitsOf(tool) });
     if (result) step.result = result;
   }
 }

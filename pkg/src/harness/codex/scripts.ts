@@ -9,7 +9,6 @@ export interface InnerCall {
   tool: string;
   args: unknown;
   result?: Result;
-  folder?: string | undefined;
 }
 
 const PATCH_VERBS: Record<string, string> = { add: "Add", delete: "Delete" };
@@ -19,7 +18,7 @@ export function callOfItem(item: Fields): InnerCall | undefined {
   const status = item.status === "completed" ? "completed" : item.status === "declined" ? "rejected" : "failed";
   if (item.type === "CommandExecution" && Array.isArray(item.command)) {
     const result = { output: textOf(item.aggregated_output), ...commandEnding(item) };
-    return { tool: "exec_command", args: { cmd: item.command.at(-1) }, result, folder: pathOf(string(item.cwd)) };
+    return { tool: "exec_command", args: { cmd: item.command.at(-1), workdir: pathOf(string(item.cwd)) }, result };
   }
   if (item.type === "FileChange") {
     const changes = Object.entries(fields(item.changes)).map(([path, value]) => {

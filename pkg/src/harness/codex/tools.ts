@@ -3,7 +3,7 @@
 
 import type { Result } from "curbline";
 import pack from "../../../../src/engine/packs/codex.json" with { type: "json" };
-import { defined, type Fields, fields, integer, string } from "../logs/json.js";
+import { defined, type Fields, fields, integer } from "../logs/json.js";
 import { textResult } from "../logs/shell.js";
 import { traitsIn } from "../traits.js";
 
@@ -37,6 +37,3 @@ export function commandEnding(item: Fields): Result {
   if (item.status === "declined") return { status: "rejected" };
   return defined<Result>({ exitCode: integer(item.exit_code) });
 }
-
-/** The folder in which a shell line runs, when the call names one. */
-export const folderOf = (args: unknown) => string(fields(args).workdir);

@@ -16,7 +16,7 @@ import {
 } from "../logs/json.js";
 import type { Format, RunBuilder } from "../logs/run.js";
 import { total } from "../logs/usage.js";
-import { folderOf, isInjected, resultOf, traitsOf } from "./tools.js";
+import { isInjected, resultOf, traitsOf } from "./tools.js";
 
 function usageIn({ tokens }: Fields): Usage | undefined {
   if (!isFields(tokens)) return undefined;
@@ -29,7 +29,7 @@ function usageIn({ tokens }: Fields): Usage | undefined {
 
 function addCall({ name, args, id }: Fields, run: RunBuilder, nowMs: number | undefined) {
   const tool = string(name) ?? "";
-  return run.call(tool, args, { id: identifier(id), nowMs, traits: traitsOf(tool), folder: folderOf(tool, args) });
+  return run.call(tool, args, { id: identifier(id), nowMs, traits: traitsOf(tool) });
 }
 
 function patched(message: Fields, patch: Fields): Fields {

@@ -3,16 +3,11 @@
 
 import type { Result } from "curbline";
 import pack from "../../../../src/engine/packs/gemini-cli.json" with { type: "json" };
-import { type Fields, fields, string, textOf } from "../logs/json.js";
+import { type Fields, textOf } from "../logs/json.js";
 import { traitsIn } from "../traits.js";
 
 // A server's name may hold no underscore, says the CLI's manual.
 export const traitsOf = traitsIn(pack, /^mcp_([^_]+)_/);
-
-/** The folder in which a shell line runs, when the call names one. */
-export function folderOf(tool: string, args: unknown): string | undefined {
-  return tool === "run_shell_command" ? string(fields(args).dir_path ?? fields(args).directory) : undefined;
-}
 
 /** What the CLI says in the user's name, which includes a hook's reason for refusing a claim of "done". */
 export const isInjected = (text: string) => /^\s*(<session_context>|\[curbline\] |System: Please continue)/.test(text);

@@ -2,7 +2,7 @@
 // one: counting turns, and pairing each result with its call.
 
 import type { Call, Command, Result, Turn, Usage } from "curbline";
-import { homeAround, type Place, within } from "../place.js";
+import { homeAround, type Place } from "../place.js";
 import { defined, type Fields } from "./json.js";
 
 export interface CallStep {
@@ -106,17 +106,15 @@ export class RunBuilder {
     this.#place = defined<Place>({ cwd, root: this.#place.root ?? cwd, home: this.#place.home ?? homeAround(cwd) });
   }
 
-  /** `folder` is where this call alone runs. */
   call(
     tool: string | undefined,
     args: unknown,
-    { id, nowMs, agent, traits, folder }: Origin & { traits?: Call["traits"]; folder?: string | undefined } = {},
+    { id, nowMs, agent, traits }: Origin & { traits?: Call["traits"] } = {},
   ): CallStep {
     const answer = this.#latest.get(agent);
     const turn = answer?.turn.turn;
-    const place = { ...this.#place, cwd: within(this.#place.cwd, folder) };
     const step = {
-      call: defined<Call>({ tool: tool?.trim() || "(unnamed)", args, id, turn, nowMs, agent, traits, ...place }),
+      call: defined<Call>({ tool: tool?.trim() || "(unnamed)", args, id, turn, nowMs, agent, traits, ...this.#place }),
     };
     this.steps.push(step);
     if (answer) answer.turn.calls = answer.calls.push(step);

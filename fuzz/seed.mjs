@@ -16,6 +16,10 @@ const seeds = {
   normalise: ops.flatMap(({ result }) => strings(result)),
   policy: ops.map(({ policy }) => JSON.stringify(policy)),
   redact: ops.flatMap(({ call, result, command }) => strings([call, result, command])),
+  rules: transcript.flatMap(({ ops }) => {
+    const calls = ops.flatMap(({ call }) => call ?? []).slice(0, 8);
+    return (ops[0]?.policy.rules ?? []).map((rule) => [rule, ...calls].map((it) => JSON.stringify(it)).join("\n"));
+  }),
   shell: ops.flatMap(({ call }) => strings(call?.args)),
   // The last state of a scenario is its richest.
   state: transcript.map(({ ops }) => Buffer.from(ops.findLast((op) => op.outcome.state)?.outcome.state ?? "", "hex")),

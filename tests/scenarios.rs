@@ -189,7 +189,24 @@ fn scenarios() -> Vec<Value> {
             all.push(scenario);
         }
     }
+    all.extend(team_example());
     all
+}
+
+/// The cases that `curbline test` runs on the example, so that every host gives their verdicts.
+fn team_example() -> impl Iterator<Item = Value> {
+    let policy: Value = include_str!("../examples/team/policy.json").parse().unwrap();
+    include_str!("../examples/team/cases.jsonl").lines().map(move |line| {
+        let case: Value = line.parse().unwrap();
+        let step = |step: &Value| {
+            let mut call = step["call"].clone();
+            (call["cwd"], call["home"]) = ("/project".into(), "/home/user".into());
+            json!({"decide": call, "expect": step["expect"]})
+        };
+        let steps: Value = case["steps"].as_array().unwrap().iter().map(step).collect();
+        let name = format!("team: {}", case["name"].as_str().unwrap());
+        json!({"name": name, "policy": policy, "steps": steps})
+    })
 }
 
 #[test]

@@ -39,6 +39,12 @@ impl PathPattern {
         &self.source
     }
 
+    /// Names of which a plain path that matches has one among its parts, in some letter case.
+    pub(crate) fn landmarks(&self) -> impl Iterator<Item = Option<&str>> {
+        let is_plain = |part: &&str| !part.contains(['*', '?', '[']);
+        self.globs.iter().map(move |glob| glob.parts.iter().map(String::as_str).rfind(is_plain))
+    }
+
     /// Whether the path is, holds or may expand to something that the pattern names.
     pub(crate) fn may_match(&self, path: &Path, facts: &Facts<'_>) -> bool {
         path.extent == Extent::Everything

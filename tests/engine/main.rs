@@ -3,10 +3,12 @@
 mod audit;
 mod floods;
 mod layers;
+mod limits;
 mod migration;
 mod policy;
 mod properties;
 mod random;
+mod rules;
 mod run;
 mod state;
 #[path = "../support/mod.rs"]

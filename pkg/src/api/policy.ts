@@ -1,6 +1,6 @@
 // A policy as JavaScript holds it: checked text, which any instance of the engine can compile.
 import type { PolicySource } from "../../generated/types.js";
-import { DEFAULT_POLICY, Operation, type PolicyText, run } from "../wasm/engine.js";
+import { compile, DEFAULT_POLICY, Operation, type PolicyText, run } from "../wasm/engine.js";
 import { CurblineError, checkOptions, wrongType } from "../wasm/error.js";
 import { TOO_LARGE, toJson } from "../wasm/json.js";
 import { isBytes } from "../wasm/natural.js";

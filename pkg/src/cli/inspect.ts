@@ -47,6 +47,11 @@ function linesOf(name: string, report: Inspection): Line[] {
     tool.timedCalls > 0 ? duration(tool.totalDurationMs / tool.timedCalls) : "-",
   ]);
   const errors = report.recentErrors.map((error) => [`${error.count}×`, error.tool, error.reason, error.excerpt]);
+  const limits = (report.limits ?? []).map(({ rule, used, limit, left, keys, freesAtMs }) => [
+    rule,
+    `${used} of ${limit}, ${left} left${keys ? `, for the fullest of ${plural(keys, "key")}` : ""}`,
+    dim(freesAtMs === undefined ? "" : `more from ${new Date(freesAtMs).toJSON() ?? freesAtMs}`),
+  ]);
   const halts = report.halts.map(({ agent, code }) => [styled("red", agent ?? "the main agent"), code]);
   return [
     [
@@ -58,6 +63,7 @@ function linesOf(name: string, report: Inspection): Line[] {
       ["tokens", spend(report.budgets.tokens)],
       ["retries", spend(report.budgets.retries)],
     ]),
+    ...section("Limits", limits),
     ...section("Open circuits", circuits.length > 0 ? circuits : [[dim("none")]]),
     ...section("Open breakers", breakers),
     ...section("Halted", halts),

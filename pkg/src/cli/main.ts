@@ -7,6 +7,7 @@ const COMMANDS = new Map<string, () => Promise<{ run(args: string[]): Promise<nu
   ["init", () => import("./init.js")],
   ["replay", () => import("./replay.js")],
   ["check", () => import("./check.js")],
+  ["test", () => import("./test.js")],
   ["packs", () => import("./packs.js")],
   ["audit", () => import("./audit.js")],
   ["inspect", () => import("./inspect.js")],
@@ -22,6 +23,7 @@ Commands:
   init [AGENT]              guard Claude Code, Codex and Gemini CLI in this project
   replay FILE|FOLDER|-...   show what a policy would have done to recorded runs
   check POLICY              validate a policy
+  test POLICY CASES...      check a policy against its cases
   packs [NAME]              list the built-in policies, or print one
   audit FILE                verify an event log and list it
   inspect FILE              show a state blob

@@ -5,7 +5,7 @@ import type { Judged } from "./replay.js";
 
 export type Effect = Verdict["effect"];
 
-const EFFECTS: readonly Effect[] = ["allow", "warn", "ask", "refuse", "halt"];
+export const EFFECTS: readonly Effect[] = ["allow", "warn", "ask", "refuse", "halt"];
 
 /** What enforcement does or, in shadow mode, would do. */
 export function effectOf(verdict: Verdict | undefined): Effect {

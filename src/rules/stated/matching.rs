@@ -178,6 +178,18 @@ impl Match {
     pub(super) fn holds(&self, facts: &Facts<'_>, certainty: Certainty) -> bool {
         self.keys.iter().all(|key| key.holds(facts, certainty))
     }
+
+    /// Whether it surely holds, by commands that must have succeeded if the call did. That leaves
+    /// out the first of `npm test || true`.
+    pub(super) fn is_proven_by_success(&self, facts: &Facts<'_>) -> bool {
+        let command = |run: Run| facts.script()?.commands().get(run.index_in_script()?);
+        self.keys.iter().all(|key| {
+            key.any(facts, Certainty::Sure, &mut |item, _| match item {
+                Item::Run(run) => command(run).is_none_or(|command| command.proven_by_success),
+                Item::Call | Item::Arg(..) | Item::Path(..) | Item::Host(_) => true,
+            })
+        })
+    }
 }
 
 impl Read for Match {

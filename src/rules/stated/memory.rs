@@ -306,11 +306,12 @@ impl Part {
         rule: &'a PolicyRule,
         facts: &Facts<'_>,
     ) -> Option<&'a EarlierCall> {
-        let (wanted, certainty) = match self {
-            Self::Requires => (&rule.requires, Certainty::Sure),
-            Self::After => (&rule.after, Certainty::May),
-        };
-        wanted.as_ref().filter(|wanted| wanted.call.holds(facts, certainty))
+        match self {
+            Self::Requires => {
+                rule.requires.as_ref().filter(|it| it.call.is_proven_by_success(facts))
+            }
+            Self::After => rule.after.as_ref().filter(|it| it.call.holds(facts, Certainty::May)),
+        }
     }
 }
 

@@ -61,7 +61,10 @@ mod conformance;
 
 pub use base::envelope::Signing;
 pub use base::error::{Error, Problem};
-pub use engine::audit::{EventFilter, LogFault, Verification, filter_events, verify_events};
+pub use engine::audit::{
+    EventFilter, EventReport, Firing, LogFault, RuleReport, Verification, filter_events,
+    report_events, verify_events,
+};
 pub use engine::inspection::{
     Exposure, InspectionTool, inspect, inspection_tools, run_inspection_tool,
 };
@@ -74,6 +77,7 @@ pub use engine::{
     Controlled, Outcome, Recorded, check_stop, classify, control, decide, record, record_turn,
 };
 pub use engine::{Masked, MaxBytes, mask};
+pub use engine::{control_group, update_group};
 pub use model::*;
 pub use rules::loops::{Cycle, detect_abab, detect_cycle};
 pub use rules::stop::StopPayload;

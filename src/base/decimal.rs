@@ -98,6 +98,16 @@ impl Decimal {
         Some(Reading { negative: text.starts_with('-') && size != Self::ZERO, size, exact })
     }
 
+    /// A whole number of some small unit, for sums that are not shown as decimals.
+    pub(crate) fn from_units(units: u64) -> Self {
+        Self(units.into())
+    }
+
+    /// The inverse of [`Self::from_units`].
+    pub(crate) fn units(self) -> u64 {
+        self.0.try_into().unwrap_or(u64::MAX)
+    }
+
     pub(crate) fn plus(self, other: Self) -> Self {
         Self(self.0.saturating_add(other.0))
     }

@@ -35,3 +35,9 @@ pub(crate) fn hex(bytes: &[u8]) -> String {
     }
     String::from_utf8(text.into_flattened()).unwrap_or_default()
 }
+
+pub(crate) fn from_hex(text: &str) -> Vec<u8> {
+    let digit = |byte: u8| char::from(byte).to_digit(16).unwrap_or(0) as u8;
+    let (pairs, _) = text.as_bytes().as_chunks();
+    pairs.iter().map(|&[high, low]| digit(high) << 4 | digit(low)).collect()
+}

@@ -5,6 +5,7 @@
 //! the same checks as on every other host.
 
 mod files;
+mod fleet;
 mod frame;
 mod heap;
 mod policies;
@@ -54,6 +55,10 @@ pub fn run(operation: u32, policy: u32, text_bytes: u32, state_bytes: i32, mailb
             30 => mask(&policy, frame),
             15 => reply::plain(&files::wanted(frame.rest())),
             16 => reply::plain(&crate::packs()),
+            36 => fleet::update_group(frame),
+            37 => fleet::control_group(&policy, frame),
+            38 => fleet::report_events(frame),
+            39 => fleet::describe_policy(&policy),
             _ => Err(fault("the operation is unknown")),
         }
     });
@@ -76,7 +81,8 @@ fn decide(policy: &Policy, mut frame: Frame<'_>) -> Result<JsValue, Error> {
 fn record(policy: &Policy, mut frame: Frame<'_>) -> Result<JsValue, Error> {
     let (call, result) = (call(&mut frame)?, result(&mut frame)?);
     let done = crate::record(policy, frame.state, &call, &result)?;
-    let reply = reply::step(Some(&done.verdict), &done.events, frame.state, &done.state)?;
+    let reply = reply::step(Some(&done.verdict), &done.events, frame.state, &done.state)?
+        .with(done.groups.as_ref())?;
     let unchanged = matches!(
         (&done.output, &result.output),
         (Cow::Borrowed(text), Value::String(given)) if std::ptr::eq(*text, given.as_str())
@@ -110,7 +116,9 @@ fn control(policy: &Policy, mut frame: Frame<'_>) -> Result<JsValue, Error> {
         approve.call.args = args(&mut frame)?;
     }
     let done = crate::control(policy, frame.state, &command)?;
-    Ok(reply::step(None, &done.events, frame.state, &done.state)?.into())
+    Ok(reply::step(None, &done.events, frame.state, &done.state)?
+        .with(done.groups.as_ref())?
+        .into())
 }
 
 #[inline(never)]

@@ -10,11 +10,17 @@ use crate::base::error::{Error, Problem};
 use crate::base::limits::EVIDENCE_BYTES;
 use crate::engine::policy::Policy;
 use crate::facts::Redactor;
+use crate::facts::exchange::Exchange;
 use crate::input::canonical;
+use crate::model::Reset;
 use crate::model::event::{name, prose};
 use crate::model::{Approve, Command, Event, NewTask, Note, Scope, Severity};
 use crate::rules::QUESTION_MARK;
+use crate::rules::Rule;
+use crate::rules::breaker::Breakers;
 use crate::rules::circuit::Opening;
+use crate::rules::ladder::Ladder;
+use crate::rules::loops::Watches;
 
 /// Carries out a command.
 ///
@@ -39,7 +45,12 @@ pub fn control(
     state: Option<&[u8]>,
     command: &Command,
 ) -> Result<Controlled, Error> {
+    let groups = match command {
+        Command::Approve(answer) => policy.exchange(answer.now_ms.or(answer.call.now_ms))?,
+        _ => None,
+    };
     let mut run = Run::new(policy, state);
+    run.groups = groups.as_deref();
     run.open()?;
     let (event, now_ms) = match command {
         Command::OpenCircuit(open) => {
@@ -60,7 +71,12 @@ pub fn control(
             let closed = run.state.circuits.close(close)?;
             (closed.inspect(|_| run.state.ladder.reset(&close.scope)), close.now_ms)
         }
-        Command::Approve(answer) => (Some(approve(&mut run, answer)?), answer.now_ms),
+        Command::Approve(answer) => match approve(&mut run, answer) {
+            // It may look otherwise once the groups have answered.
+            Err(_) if run.groups.is_some_and(Exchange::is_waiting) => (None, None),
+            event => (Some(event?), answer.now_ms),
+        },
+        Command::Reset(command) => (Some(reset(&mut run, command)?), command.now_ms),
         Command::NewTask(task) => (Some(new_task(&mut run, task)), task.now_ms),
         Command::Note(entry) => (Some(note(entry, run.redactor())?), entry.now_ms),
     };
@@ -68,8 +84,11 @@ pub fn control(
     if let Some(event) = event {
         run.log(event.at(now_ms));
     }
+    if let Some(key) = run.groups.and_then(Exchange::damaged) {
+        return Err(Problem::new("state_inconsistent", super::group::damage(key)).into());
+    }
     let (state, events) = run.close()?;
-    Ok(Controlled { state, events })
+    Ok(Controlled { state, events, groups: run.groups.map(Exchange::work) })
 }
 
 fn approve(run: &mut Run<'_>, answer: &Approve) -> Result<Event, Error> {
@@ -103,6 +122,26 @@ fn new_task(run: &mut Run<'_>, task: &NewTask) -> Event {
         run.state.approvals.forget_denials();
     }
     Event { agent: task.agent.as_deref().map(name), ..Event::new("new_task", Severity::Info) }
+}
+
+/// Lifts what has stopped the run, and forgets what would stop it again at once. Nothing is refilled.
+fn reset(run: &mut Run<'_>, reset: &Reset) -> Result<Event, Error> {
+    validate::not_blank(&reset.approved_by, "command.approvedBy")?;
+    let (state, settings) = (&mut run.state, run.settings);
+    let halts: Value = state.halts.0.drain(..).map(|halted| halted.rule).collect();
+    let circuits: Value = state.circuits.close_all();
+    *state.breaker = Breakers::default();
+    state.member.forget_stop();
+    <Watches as Rule>::new_task(&mut state.loops, &settings.loops, None);
+    <Ladder as Rule>::new_task(&mut state.ladder, &settings.ladder, None);
+    let event = Event {
+        reason: reset.reason.as_deref().map(prose),
+        ..Event::new("reset", Severity::Warning)
+    };
+    Ok(event
+        .with("approvedBy", name(&reset.approved_by))
+        .with("halts", halts)
+        .with("circuits", circuits))
 }
 
 fn note(note: &Note, redactor: Redactor<'_>) -> Result<Event, Error> {

@@ -4,8 +4,9 @@ use super::policy::Policy;
 use super::run::Run;
 use super::{Outcome, validate};
 use crate::base::error::Error;
-use crate::model::{Call, Effect};
-use crate::rules::finding::Findings;
+use crate::facts::exchange::Exchange;
+use crate::model::{AllowedAction, Call, Decision, Effect};
+use crate::rules::finding::{Finding, Findings};
 
 /// Says whether a call may run. It reserves shares of budgets and counts refusals, so keep its state.
 ///
@@ -22,7 +23,10 @@ use crate::rules::finding::Findings;
 /// A blank tool name, or a time or turn out of range. A damaged state is a verdict: `halt`.
 pub fn decide(policy: &Policy, state: Option<&[u8]>, call: &Call) -> Result<Outcome, Error> {
     validate::call(call)?;
-    Ok(Run::new(policy, state).judge(call.now_ms, &mut |run| judge(run, call)))
+    let groups = policy.exchange(call.now_ms)?;
+    let mut run = Run::new(policy, state);
+    run.groups = groups.as_deref();
+    Ok(run.judge(call.now_ms, &mut |run| judge(run, call)))
 }
 
 fn judge(run: &mut Run<'_>, call: &Call) -> Findings {
@@ -52,6 +56,14 @@ fn judge(run: &mut Run<'_>, call: &Call) -> Findings {
         }
         run.object(&facts, &mut findings);
         run.log_also(&facts, &findings);
+    }
+    if run.groups.is_some_and(Exchange::is_waiting) {
+        // A host that overlooks the requests lets nothing through.
+        let wait =
+            Finding::new(Effect::Refuse, "group_pending", "the run's groups have not answered");
+        let wait = wait
+            .advice("The guard was too busy to check this. Nothing is wrong with it: try again.");
+        findings.add("group", wait.next(Decision::Retry, AllowedAction::Retry));
     }
     findings
 }

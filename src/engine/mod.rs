@@ -6,8 +6,10 @@ mod check_stop;
 mod classify;
 mod control;
 mod decide;
+mod group;
 pub(crate) mod inspection;
 mod mask;
+mod membership;
 mod own_secrets;
 pub(crate) mod packs;
 pub(crate) mod parts;
@@ -27,13 +29,14 @@ pub use check_stop::check_stop;
 pub use classify::classify;
 pub use control::control;
 pub use decide::decide;
+pub use group::{control_group, update_group};
 #[cfg(feature = "js")]
 pub(crate) use mask::mask_json;
 pub use mask::{Masked, MaxBytes, mask};
 pub use record::record;
 pub use record_turn::record_turn;
 
-use crate::model::{Event, Verdict};
+use crate::model::{Event, GroupWork, Verdict};
 
 /// A verdict, with the state to store and the events to append.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,6 +48,8 @@ pub struct Outcome {
     pub state: Vec<u8>,
     /// Append them to the run's log.
     pub events: Vec<Event>,
+    /// Present for a run in groups. See to it before anything else.
+    pub groups: Option<GroupWork>,
 }
 
 /// What [`record`] returns: an [`Outcome`] and the text for the model.
@@ -57,6 +62,8 @@ pub struct Recorded<'a> {
     pub state: Vec<u8>,
     /// Append them to the run's log.
     pub events: Vec<Event>,
+    /// Present for a run in groups. See to it before anything else.
+    pub groups: Option<GroupWork>,
     /// The result's output and error, redacted and clipped. Borrowed when it is the result's own text.
     pub output: Cow<'a, str>,
     /// Whether `output` lost its middle, to `output.maxBytes` or to a budget.
@@ -71,4 +78,6 @@ pub struct Controlled {
     pub state: Vec<u8>,
     /// Append them to the run's log.
     pub events: Vec<Event>,
+    /// Present for a run in groups. See to it before anything else.
+    pub groups: Option<GroupWork>,
 }

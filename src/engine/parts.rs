@@ -51,6 +51,7 @@ parts! {
     // need only the call, then those that need counters, and last those that need its hash.
     rules {
         halts: halt::Halts => loops,
+        member: group::Member => budget,
         spending: budget::Spending => budget,
         arg_limits: arg_limits::ArgLimits,
         /// What calls may do. Of all the rules that fire on a call, the strictest wins.

@@ -6,6 +6,7 @@ use super::policy::Policy;
 use super::run::Run;
 use super::{Outcome, Recorded, attempt, validate};
 use crate::base::error::Error;
+use crate::facts::exchange::Exchange;
 use crate::facts::{Facts, Observed, Redactor};
 use crate::failure;
 use crate::input::{canonical, json};
@@ -38,10 +39,12 @@ pub fn record<'a>(
 ) -> Result<Recorded<'a>, Error> {
     validate::call(call)?;
     validate::result(result)?;
+    let exchange = policy.exchange(call.now_ms)?;
+    let groups = exchange.as_deref();
     let Some(plainer) = plainer(result, policy.redactor()) else {
-        return Ok(judge(policy, state, call, result));
+        return Ok(judge(policy, groups, state, call, result));
     };
-    let done = judge(policy, state, call, &plainer);
+    let done = judge(policy, groups, state, call, &plainer);
     Ok(Recorded { output: Cow::Owned(done.output.into_owned()), ..done })
 }
 
@@ -67,6 +70,7 @@ pub(super) fn plainer(result: &ToolResult, redactor: Redactor<'_>) -> Option<Too
 
 fn judge<'a>(
     policy: &Policy,
+    groups: Option<&Exchange<'_>>,
     state: Option<&[u8]>,
     call: &Call,
     result: &'a ToolResult,
@@ -78,9 +82,10 @@ fn judge<'a>(
     let visible: &str = if settings.output.redact { &redacted } else { &read };
 
     let mut run = Run::new(policy, state);
+    run.groups = groups;
     let mut shown = Shown::of(&settings.output, visible, None, None);
     let mut failure = None;
-    let Outcome { mut verdict, state, events } = run.judge(call.now_ms, &mut |run| {
+    let Outcome { mut verdict, state, events, groups } = run.judge(call.now_ms, &mut |run| {
         let mut facts = run.facts(call);
         let earlier = run.state.deliveries.recorded(&facts);
         let mut allowance = Allowance::tightest(&run.state.budget, &settings.budget, &facts);
@@ -110,7 +115,7 @@ fn judge<'a>(
     let clipped = matches!(shown, Cow::Owned(_));
     let output =
         if std::ptr::eq::<str>(&*shown, &*whole) { whole } else { shown.into_owned().into() };
-    Recorded { verdict, state, events, output, clipped }
+    Recorded { verdict, state, events, groups, output, clipped }
 }
 
 /// A second delivery gets the ruling of the first, and nothing of it is kept.

@@ -24,7 +24,10 @@ use crate::rules::finding::{Finding, Findings};
 /// A number out of range. A damaged state is a verdict: `halt`.
 pub fn record_turn(policy: &Policy, state: Option<&[u8]>, turn: &Turn) -> Result<Outcome, Error> {
     validate::turn(turn)?;
-    Ok(Run::new(policy, state).judge(turn.now_ms, &mut |run| take_in(run, turn)))
+    let groups = policy.exchange(turn.now_ms)?;
+    let mut run = Run::new(policy, state);
+    run.groups = groups.as_deref();
+    Ok(run.judge(turn.now_ms, &mut |run| take_in(run, turn)))
 }
 
 fn take_in(run: &mut Run<'_>, turn: &Turn) -> Findings {
@@ -33,7 +36,13 @@ fn take_in(run: &mut Run<'_>, turn: &Turn) -> Findings {
     let call = Call { agent, turn: turn.turn, now_ms, ..Call::default() };
     let facts = run.facts(&call);
     let mut findings = Findings::new("the turn is recorded");
-    if !run.state.turns.note(turn, &facts) {
+    let is_new = run.state.turns.note(turn, &facts);
+    if let Some(groups) = run.groups {
+        let (gate, finding) =
+            run.state.member.take_in_turn(&run.settings.budget, groups, turn, is_new);
+        findings.add(gate, finding);
+    }
+    if !is_new {
         findings.add("delivery", Finding::pass("this turn was recorded before, and counts once"));
         let halt = run.state.halts.check(&run.settings.loops, facts.agent());
         halt.or_else(|| run.state.spending.halt(&run.settings.budget, turn))

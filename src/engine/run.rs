@@ -1,11 +1,13 @@
 //! A state while one operation has it open, and what all operations do to it alike.
 
 use super::audit::Chain;
+use super::group;
 use super::parts::{Settings, State};
 use super::policy::{Mode, Policy};
 use super::{Outcome, own_secrets};
 use crate::base::envelope::{Damage, Envelope, Seal};
 use crate::base::hash;
+use crate::facts::exchange::Exchange;
 use crate::facts::{Facts, Redactor};
 use crate::model::{
     AllowedAction, Call, CircuitScope, Decision, Effect, Event, ScopeType, Severity,
@@ -14,6 +16,10 @@ use crate::rules::GateChain;
 use crate::rules::circuit::Opening;
 use crate::rules::finding::{Finding, Findings, Halting, Source};
 
+const RUN_ID_BYTES: usize = 200;
+const UNTRUSTED: &str =
+    "The guard's record of this run cannot be trusted. Stop, and tell the user.";
+
 pub(super) struct Run<'a> {
     policy: &'a Policy,
     pub(super) settings: &'a Settings,
@@ -21,13 +27,22 @@ pub(super) struct Run<'a> {
     envelope: Option<Envelope<'a>>,
     pub(super) state: State<'a>,
     events: Vec<Event>,
+    pub(super) groups: Option<&'a Exchange<'a>>,
 }
 
 impl<'a> Run<'a> {
     /// A run whose blob is not yet read. A state is large, so it stays where it is made.
     pub(super) fn new(policy: &'a Policy, blob: Option<&'a [u8]>) -> Self {
         let settings = &policy.settings;
-        Self { policy, settings, blob, envelope: None, state: State::default(), events: Vec::new() }
+        Self {
+            policy,
+            settings,
+            blob,
+            envelope: None,
+            state: State::default(),
+            events: Vec::new(),
+            groups: None,
+        }
     }
 
     pub(super) fn open(&mut self) -> Result<(), Damage> {
@@ -47,12 +62,19 @@ impl<'a> Run<'a> {
         now_ms: Option<f64>,
         judge: &mut dyn FnMut(&mut Self) -> Findings,
     ) -> Outcome {
-        let judged = self.open().and_then(|()| Ok((judge(self), self.close()?)));
+        let judged = self.open().and_then(|()| {
+            let mut findings = judge(self);
+            if let Some(key) = self.groups.and_then(Exchange::damaged) {
+                let halt = Finding::new(Effect::Halt, "state_inconsistent", group::damage(key));
+                findings.add("group", halt.advice(UNTRUSTED));
+            }
+            Ok((findings, self.close()?))
+        });
         match judged {
             Ok((findings, (state, events))) => {
                 let mut verdict = findings.into_verdict(self.is_shadow());
                 own_secrets::mask_verdict(self.redactor(), &mut verdict);
-                Outcome { verdict, state, events }
+                Outcome { verdict, state, events, groups: self.groups.map(Exchange::work) }
             }
             Err(damage) => inconsistent(self.policy, self.blob, damage, now_ms),
         }
@@ -72,6 +94,7 @@ impl<'a> Run<'a> {
     {
         let mut facts = self.settings.facts(call);
         facts.redactor = self.redactor();
+        facts.groups = self.groups;
         self.state.agents.place(&mut facts);
         facts
     }
@@ -88,6 +111,9 @@ impl<'a> Run<'a> {
     }
 
     pub(super) fn log(&mut self, mut event: Event) {
+        let member = self.policy.membership.as_ref().filter(|member| !member.run_id.is_empty());
+        event.run_id = member.map(|member| self.redactor().excerpt(&member.run_id, RUN_ID_BYTES));
+        event.policy = (member.is_some() || event.rule.is_some()).then(|| self.policy.hash());
         own_secrets::mask_event(self.redactor(), &mut event);
         self.state.log.seal(&mut event);
         self.events.push(event);
@@ -163,8 +189,21 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// What was worked out without the groups' answers is dropped.
+    #[inline(never)]
+    fn unchanged(&self) -> Result<(Vec<u8>, Vec<Event>), Damage> {
+        let blob = match self.blob {
+            Some(blob) => Some(blob.to_vec()),
+            None => State::default().write(None, self.policy.signing.as_deref())?,
+        };
+        Ok((blob.unwrap_or_default(), Vec::new()))
+    }
+
     /// The blob to store, which is the one that came in if nothing changed, and the events.
     pub(super) fn close(&mut self) -> Result<(Vec<u8>, Vec<Event>), Damage> {
+        if self.groups.is_some_and(|groups| groups.is_waiting() || groups.damaged().is_some()) {
+            return self.unchanged();
+        }
         let changed = self.state.write(self.envelope.as_ref(), self.policy.signing.as_deref())?;
         let blob = changed.unwrap_or_else(|| self.blob.unwrap_or_default().to_vec());
         Ok((blob, std::mem::take(&mut self.events)))
@@ -188,13 +227,11 @@ fn inconsistent(
     Chain::seal_alone(&mut evidence);
     let mut findings = Findings::new("");
     let halt = Finding::new(Effect::Halt, damage.code(), reason);
-    findings.add(
-        "state",
-        halt.advice("The guard's record of this run cannot be trusted. Stop, and tell the user."),
-    );
+    findings.add("state", halt.advice(UNTRUSTED));
     Outcome {
         verdict: findings.into_verdict(policy.settings.mode == Mode::Shadow),
         state: blob.to_vec(),
         events: vec![evidence],
+        groups: None,
     }
 }

@@ -32,6 +32,8 @@ pub fn outputs() -> Map<String, Value> {
     generator.subschema_for::<crate::InspectionTool>();
     generator.subschema_for::<crate::Verification>();
     generator.subschema_for::<crate::Cycle>();
+    generator.subschema_for::<crate::GroupInspection>();
+    generator.subschema_for::<crate::EventReport>();
     generator.subschema_for::<crate::Problem>();
     generator.subschema_for::<crate::Pack>();
     generator.take_definitions(false)

@@ -6,6 +6,7 @@
 mod arguments;
 pub(crate) mod checks;
 pub(crate) mod endpoint;
+pub(crate) mod exchange;
 mod host_pattern;
 mod name_glob;
 mod named;
@@ -83,6 +84,8 @@ pub(crate) struct Facts<'a> {
     pub(crate) last_result_turn: Option<u64>,
     /// For text of the call that a state keeps.
     pub(crate) redactor: Redactor<'a>,
+    /// Present when the run is in groups.
+    pub(crate) groups: Option<&'a exchange::Exchange<'a>>,
     digest: OnceCell<Digest>,
     script: OnceCell<Option<Script<'a>>>,
     other_scripts: OnceCell<Vec<Script<'a>>>,
@@ -104,6 +107,7 @@ impl<'a> Facts<'a> {
             turn_id: TurnId::default(),
             last_result_turn: None,
             redactor: Redactor::default(),
+            groups: None,
             digest: OnceCell::new(),
             script: OnceCell::new(),
             other_scripts: OnceCell::new(),

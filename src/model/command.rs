@@ -26,6 +26,8 @@ pub enum Command {
     NewTask(NewTask),
     /// Adds an event or a piece of evidence to the log.
     Note(Note),
+    /// A person lifts every halt and closes every circuit and breaker. Budgets and limits stay as they are.
+    Reset(Reset),
 }
 
 deserialize_by_reading!(Command, "command");
@@ -49,14 +51,22 @@ impl Read for Command {
         let Some(name) = object.remove("type") else {
             return at.missing("type");
         };
-        let names =
-            ["open_circuit", "request_reset", "close_circuit", "approve", "new_task", "note"];
+        let names = [
+            "open_circuit",
+            "request_reset",
+            "close_circuit",
+            "approve",
+            "new_task",
+            "reset",
+            "note",
+        ];
         *self = match read_word(&name, &names, &at.key("type")) {
             Some(0) => Self::OpenCircuit(rest(value, at)),
             Some(1) => Self::RequestReset(rest(value, at)),
             Some(2) => Self::CloseCircuit(rest(value, at)),
             Some(3) => Self::Approve(Box::new(rest(value, at))),
             Some(4) => Self::NewTask(rest(value, at)),
+            Some(5) => Self::Reset(rest(value, at)),
             Some(_) => Self::Note(rest(value, at)),
             None => return,
         };
@@ -221,4 +231,19 @@ shape! {
         /// The time, for the event.
         pub now_ms: Option<f64>,
     }
+}
+
+shape! {
+    /// A person lets a run that was stopped go on.
+    #[derive(Clone, Debug, Default, PartialEq)]
+    #[non_exhaustive]
+    pub struct Reset {
+        /// Who allows it. This is the human gate of every circuit.
+        pub approved_by: String,
+        /// Why, for the log.
+        pub reason: Option<String>,
+        /// The time, for the event.
+        pub now_ms: Option<f64>,
+    }
+    required "approvedBy"
 }

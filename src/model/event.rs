@@ -43,12 +43,18 @@ pub struct Event {
     /// The mission.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mission: Option<String>,
+    /// The hash of the policy. An event has it when it has a `rule` or a `runId`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub policy: Option<String>,
     /// The cause, in words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// The rule behind it, as the verdict names it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<Cow<'static, str>>,
+    /// The run, when the host has named it, as a guard on a store does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_id: Option<String>,
     /// The place in the log, from 1. It is 0 for evidence of a state that could not be opened.
     pub seq: u64,
     /// How serious it is.
@@ -147,8 +153,10 @@ impl Event {
             ("data", Json(&self.data)),
             ("hash", Text((!self.hash.is_empty()).then_some(&self.hash))),
             ("mission", Text(self.mission.as_deref())),
+            ("policy", Text(self.policy.as_deref())),
             ("reason", Text(self.reason.as_deref())),
             ("rule", Text(self.rule.as_deref())),
+            ("runId", Text(self.run_id.as_deref())),
             ("seq", Json(&seq)),
             ("severity", Text(Some(self.severity.as_str()))),
             ("tool", Text(self.tool.as_deref())),

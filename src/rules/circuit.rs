@@ -216,6 +216,14 @@ impl Circuits {
         ))
     }
 
+    /// Closes every circuit on a person's word, and lists them for the log.
+    pub(crate) fn close_all(&mut self) -> serde_json::Value {
+        self.0
+            .drain(..)
+            .map(|circuit| [circuit.key.level.as_str(), " ", &circuit.id].concat())
+            .collect()
+    }
+
     /// Closing a closed circuit is harmless, but not when the caller means one that stays open.
     fn check_not_misnamed(&self, key: Key) -> Result<(), Error> {
         let twin = |circuit: &&Circuit| {

@@ -7,6 +7,7 @@ pub(crate) mod capacity;
 pub(crate) mod circuit;
 pub(crate) mod containment;
 pub(crate) mod finding;
+pub(crate) mod group;
 pub(crate) mod halt;
 pub(crate) mod ladder;
 pub(crate) mod loops;

@@ -2,6 +2,7 @@
 
 mod audit;
 mod floods;
+mod groups;
 mod layers;
 mod limits;
 mod migration;

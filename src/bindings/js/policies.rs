@@ -10,7 +10,7 @@ use std::cell::RefCell;
 use super::{fault, heap};
 use crate::base::error::Error;
 use crate::base::hash;
-use crate::{Policy, Signing, input};
+use crate::{Membership, Policy, Signing, input};
 
 const SLOTS: usize = 256;
 /// These many are kept however large they are.
@@ -61,7 +61,7 @@ fn compile(source: &str) -> Result<Policy, Error> {
 }
 
 /// The policy in a slot. `signing` is empty, or the run id, the key and the previous keys, in hex
-/// with commas between them.
+/// with commas between them. After a space may come a [`Membership`] as JSON.
 pub(super) fn get(slot: u32, signing: &str) -> Result<Policy, Error> {
     let policy = CACHE.with_borrow_mut(|cache| {
         let Some(index) = slot.checked_sub(1) else {
@@ -70,18 +70,19 @@ pub(super) fn get(slot: u32, signing: &str) -> Result<Policy, Error> {
         cache.loaded.get(index as usize).cloned()
     });
     let policy = policy.ok_or_else(|| fault("the policy is not loaded"))?;
+    let (signing, membership) = signing.split_once(' ').unwrap_or((signing, ""));
+    let policy = if membership.is_empty() { policy } else { for_run(&policy, membership)? };
     if signing.is_empty() {
         return Ok(policy);
     }
-    let mut parts = signing.split(',').map(from_hex);
+    let mut parts = signing.split(',').map(hash::from_hex);
     let run_id = String::from_utf8(parts.next().unwrap_or_default()).unwrap_or_default();
     let mut signing = Signing::new(parts.next().unwrap_or_default(), run_id);
     signing.previous_keys = parts.collect();
     policy.signed_with(signing)
 }
 
-fn from_hex(text: &str) -> Vec<u8> {
-    let digit = |byte: u8| char::from(byte).to_digit(16).unwrap_or(0) as u8;
-    let (pairs, _) = text.as_bytes().as_chunks();
-    pairs.iter().map(|&[high, low]| digit(high) << 4 | digit(low)).collect()
+#[inline(never)]
+fn for_run(policy: &Policy, membership: &str) -> Result<Policy, Error> {
+    policy.for_run(Membership::from_json(membership)?)
 }

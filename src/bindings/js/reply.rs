@@ -7,7 +7,7 @@ use wasm_bindgen::prelude::*;
 use super::{fault, routine};
 use crate::base::error::{Error, Problem};
 use crate::base::sink::{self, Sink, put};
-use crate::{Event, Outcome, Verdict};
+use crate::{Event, GroupWork, Outcome, Verdict};
 
 #[wasm_bindgen]
 extern "C" {
@@ -34,15 +34,31 @@ extern "C" {
     pub(super) fn set_output(this: &Step, output: &str);
 
     #[wasm_bindgen(method, setter)]
+    pub(super) fn set_groups(this: &Step, groups: &JsValue);
+
+    #[wasm_bindgen(method, setter)]
     pub(super) fn set_clipped(this: &Step, clipped: bool);
+}
+
+impl Step {
+    pub(super) fn with(self, groups: Option<&GroupWork>) -> Result<Self, Error> {
+        if let Some(groups) = groups {
+            self.set_groups(&plain(groups)?);
+        }
+        Ok(self)
+    }
 }
 
 /// As [`step`], but only the number of a routine verdict when there is nothing else to say.
 pub(super) fn outcome(outcome: &Outcome, before: Option<&[u8]>) -> Result<JsValue, Error> {
-    let Outcome { verdict, state, events } = outcome;
+    let Outcome { verdict, state, events, groups } = outcome;
     match routine::place(verdict) {
-        Some((number, true)) if events.is_empty() && before == Some(state) => Ok(number.into()),
-        place => write_step(Some(verdict), place, events, before, state).map(JsValue::from),
+        Some((number, true)) if events.is_empty() && groups.is_none() && before == Some(state) => {
+            Ok(number.into())
+        }
+        place => write_step(Some(verdict), place, events, before, state)?
+            .with(groups.as_ref())
+            .map(JsValue::from),
     }
 }
 

@@ -5,11 +5,13 @@
 //! a log that was cut short detectable: a chain alone cannot show that it should be longer.
 
 mod filter;
+mod report;
 mod verify;
 
 use serde::{Deserialize, Serialize};
 
 pub use filter::{EventFilter, filter_events};
+pub use report::{EventReport, Firing, RuleReport, report_events};
 pub use verify::{LogFault, Verification, verify_events};
 
 use crate::base::hash::{self, Digest};

@@ -16,9 +16,14 @@ pub(crate) use header::{Mode, Version};
 use super::parts::Settings;
 use crate::base::envelope::Signing;
 use crate::base::error::{Error, Problem};
+use crate::base::hash;
 use crate::facts::Redactor;
-use crate::input::{FromPreset, Preset};
+use crate::input::{FromPreset, Preset, canonical};
+use crate::model::Membership;
 use crate::text::{Known, SHORTEST_KNOWN};
+
+/// The hash of the policy `{}`.
+const EMPTY_HASH: u64 = 0x4413_6fa3_55b3_678a;
 
 /// A checked and compiled policy. Cloning it is cheap.
 ///
@@ -31,6 +36,8 @@ pub struct Policy {
     pub(crate) settings: Arc<Settings>,
     pub(crate) signing: Option<Arc<Signing>>,
     known: Option<Arc<Known>>,
+    pub(super) membership: Option<Arc<Membership>>,
+    hash: u64,
 }
 
 impl Default for Policy {
@@ -40,6 +47,8 @@ impl Default for Policy {
             settings: Arc::new(Settings::from_preset(Preset::Default)),
             signing: None,
             known: None,
+            membership: None,
+            hash: EMPTY_HASH,
         }
     }
 }
@@ -85,7 +94,19 @@ impl Policy {
     }
 
     fn merged(files: files::Walk<'_>) -> Result<Self, Error> {
-        Ok(Self { settings: Arc::new(merge::settings(files)?), signing: None, known: None })
+        let mut json = Vec::new();
+        for layer in &files.layers {
+            canonical::write(&layer.value, &["$schema", "extends"], &mut json);
+        }
+        let (hash, settings) =
+            (hash::shorten(&hash::sha256(&json)), Arc::new(merge::settings(files)?));
+        Ok(Self { settings, signing: None, known: None, membership: None, hash })
+    }
+
+    /// What its events have as `policy`: 16 hex digits of the SHA-256 of all that it says and extends.
+    /// Comments, spacing and the order of keys do not change it, and neither do keys and secrets.
+    pub fn hash(&self) -> String {
+        hash::hex(&self.hash.to_be_bytes())
     }
 
     /// The same policy, signing the states that it writes and accepting only signed ones.

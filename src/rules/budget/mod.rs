@@ -38,6 +38,8 @@ shape! {
         pub(crate) reset_on_task: bool,
         /// Prices by the model's name, for turns that give no `costUsd`. `*` stands for any text.
         pub(crate) prices: Named<Price>,
+        /// What all the runs of a group may spend together, by the group's name.
+        pub(crate) groups: Named<super::group::GroupBudget>,
     }
 }
 

@@ -195,6 +195,15 @@ impl Spending {
         }
     }
 
+    /// The run has gone on under a policy with more room.
+    fn forget_lifted_halts(&mut self, settings: &BudgetSettings) {
+        for (meter, account) in Meter::ALL.into_iter().zip(&mut self.accounts) {
+            account
+                .halted_under
+                .take_if(|under| meter.limit(settings).is_none_or(|limit| limit > *under));
+        }
+    }
+
     fn note_time(&mut self, now_ms: Option<u64>) {
         let Some(now) = now_ms else { return };
         let passed = now.saturating_sub(*self.started_ms.get_or_insert(now));
@@ -272,6 +281,7 @@ impl Rule for Spending {
         observed: &Observed<'_>,
         _: &mut Notes,
     ) {
+        spending.forget_lifted_halts(settings);
         spending.note_time(facts.now_ms());
         spending.note_agent(settings, facts.agent());
         let ticket = (spending.in_flight.iter().len() > 0).then(|| ticket(facts));
@@ -302,6 +312,7 @@ impl Rule for Spending {
         {
             amount.into_iter().for_each(|amount| spending.spend(meter, amount));
         }
+        spending.forget_lifted_halts(settings);
         let act = Act::from(turn);
         spending.note_time(act.now_ms);
         if !is_on(settings) {
@@ -337,8 +348,9 @@ impl Rule for Spending {
     fn report(spending: &Slot<'_, Self>, settings: &Self::Settings, report: &mut Inspection) {
         report.gates.extend(is_on(settings).then_some(GATE));
         for (meter, account) in spending.accounts() {
-            let (used, limit, budgets) =
-                (account.used.unwrap_or(0), meter.limit(settings), &mut report.budgets);
+            // Whoever looks after many runs may not have the policy of each.
+            let limit = meter.limit(settings).or(account.halted_under);
+            let (used, budgets) = (account.used.unwrap_or(0), &mut report.budgets);
             let spend = Spend::new(used, limit);
             match meter {
                 Meter::Calls => budgets.calls = spend,

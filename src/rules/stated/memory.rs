@@ -9,17 +9,21 @@ use serde::{Deserialize, Serialize};
 use super::ledger::{Account, Entry, Ledger, Stage, Ticket};
 use super::limit::{Limit, Standing, key_of};
 use super::matching::{Certainty, EarlierCall};
+use super::shared;
 use super::statement::PolicyRule;
 use crate::base::decimal::Decimal;
 use crate::base::{AttemptId, Window, hash};
 use crate::facts::{Facts, Observed};
 use crate::model::LimitUse;
+use crate::rules::group::receipts::{Receipts, Turnout};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Memory {
     ledger: Ledger,
     /// The attempts that have succeeded under a limit. Delivered again, one is still the same call.
     counted: Window<AttemptId, 128>,
+    /// For the limits that name a group.
+    receipts: Receipts,
 }
 
 /// Why a rule that remembers fires.
@@ -132,7 +136,7 @@ fn own_hold(account: &Account, own: Ticket, fate: Fate) -> Option<usize> {
 impl Memory {
     /// `None` when the rule has no limit that this run counts, or the attempt is counted already.
     fn claim<'a>(&self, rule: &'a PolicyRule, facts: &Facts<'_>, fate: Fate) -> Option<Claim<'a>> {
-        let limit = rule.limit.as_ref().filter(|limit| limit.group.is_none())?;
+        let limit = rule.limit.as_ref().filter(|limit| !limit.is_shared(facts))?;
         if facts.attempt().is_some_and(|attempt| self.counted.iter().any(|it| it == attempt)) {
             return None;
         }
@@ -189,7 +193,10 @@ impl Memory {
                 Cause::full()
             });
         }
-        match rule.limit {
+        match &rule.limit {
+            Some(limit) if limit.is_shared(facts) => {
+                shared::cause(&self.receipts, rule, facts, Turnout::Admitted)
+            }
             Some(_) => self.claim(rule, facts, Fate::Reached(Stage::Running))?.cause(facts),
             None => cause,
         }
@@ -197,12 +204,16 @@ impl Memory {
 
     /// Whether a yes from a person would take the call past this limit.
     pub(super) fn bars_grant(&self, rule: &PolicyRule, facts: &Facts<'_>) -> Option<Cause> {
-        let claim = self.claim(rule, facts, Fate::Reached(Stage::Granted))?;
-        claim.own.is_none().then(|| self.cause(rule, facts))?
+        let lacks_share = match self.claim(rule, facts, Fate::Reached(Stage::Granted)) {
+            Some(claim) => claim.own.is_none(),
+            None => shared::cause(&self.receipts, rule, facts, Turnout::Granted).is_some(),
+        };
+        lacks_share.then(|| self.cause(rule, facts))?
     }
 
     /// Brings a limit that concerns the call up to date with what has become of it.
     pub(super) fn account_for(&mut self, rule: &PolicyRule, facts: &Facts<'_>, fate: Fate) {
+        shared::account_for(&mut self.receipts, rule, facts, fate);
         let Some(mut claim) = self.claim(rule, facts, fate) else { return };
         let fresh = |hold| Entry {
             amount: claim.limit.amount(facts.call).unwrap_or_default(),

@@ -14,6 +14,7 @@ mod matching;
 mod memory;
 mod patterns;
 mod reach;
+mod shared;
 mod short_forms;
 mod statement;
 mod verdicts;

@@ -4,8 +4,12 @@
 //! breaker counts only transient failures, for each endpoint, and any real answer resets it. The
 //! tool breaker counts every failure of a tool, and only a success resets it.
 
+mod shared;
+
 use serde::{Deserialize, Serialize};
 
+use self::shared::Link;
+pub(crate) use self::shared::{Report, SHARED, SharedBreakers};
 use crate::base::{AgentId, AttemptId, List, Slot, TurnId, Window, hash};
 use crate::facts::endpoint::Endpoint;
 use crate::facts::{Facts, Observed};
@@ -26,6 +30,8 @@ shape! {
         cool_down_ms: u32,
         /// The wait before a probe, for calls that have no time.
         cool_down_turns: u32,
+        /// Shares the breakers with all the runs in this group.
+        pub(crate) group: Option<String>,
     }
 }
 
@@ -36,6 +42,7 @@ impl FromPreset for BreakerSettings {
             transport_failures: if preset == Preset::None { Limit::OFF } else { Limit::at(5) },
             cool_down_ms: 30_000,
             cool_down_turns: 3,
+            group: None,
         }
     }
 }
@@ -43,6 +50,10 @@ impl FromPreset for BreakerSettings {
 impl BreakerSettings {
     fn is_on(&self) -> bool {
         self.failures_per_tool.is_on() || self.transport_failures.is_on()
+    }
+
+    fn shares(&self, kind: Kind, facts: &Facts<'_>) -> bool {
+        self.group.is_some() && facts.groups.is_some() && kind != Kind::ShellTransport
     }
 
     fn limit(&self, kind: Kind) -> Limit {
@@ -84,6 +95,20 @@ struct Breaker {
 }
 
 impl Breaker {
+    fn new(facts: &Facts<'_>, key: u64, kind: Kind, name: &str) -> Self {
+        let name = facts.redactor.excerpt(name, 48);
+        Self {
+            key,
+            kind,
+            name,
+            failures: 0,
+            turn: TurnId(!facts.turn_id.0),
+            since_ms: None,
+            since_turn: 0,
+            probe: None,
+        }
+    }
+
     fn is_open(&self, settings: &BreakerSettings) -> bool {
         settings.limit(self.kind).reached_by(self.failures)
     }
@@ -160,12 +185,15 @@ fn covering<'a>(
 }
 
 impl Breakers {
+    /// The open breakers that cover a call: the run's own, and those that it shares.
     fn open<'s>(
         &'s self,
+        shared: &'s [Breaker],
         settings: &'s BreakerSettings,
         facts: &'s Facts<'_>,
     ) -> impl Iterator<Item = &'s Breaker> {
-        let open = self.failing.iter().filter(|breaker| breaker.is_open(settings));
+        let own = self.failing.iter().filter(|breaker| !settings.shares(breaker.kind, facts));
+        let open = own.chain(shared).filter(|breaker| breaker.is_open(settings));
         open.filter(|breaker| covering(settings, facts).any(|(key, ..)| key == breaker.key))
     }
 
@@ -202,15 +230,23 @@ impl Breakers {
             });
             let turn = hash::mix(key, facts.turn_id.0.to_le_bytes()) as u32;
             let worked = self.worked.iter().any(|known| known == turn);
+            let link = Link::of(settings, facts).filter(|_| settings.shares(kind, facts));
             if !counts {
+                link.iter().for_each(|link| link.worked(key));
                 self.failing.take(|breaker| breaker.key == key);
                 if !worked && facts.call.turn.is_some() {
                     self.worked.push(turn);
                 }
                 continue;
             }
-            let failures =
-                if worked { 0 } else { self.count_failure(settings, facts, key, kind, name) };
+            let failures = match link {
+                _ if worked => 0,
+                Some(link) => {
+                    link.failed(Breaker::new(facts, key, kind, name), facts);
+                    1
+                }
+                None => self.count_failure(settings, facts, key, kind, name),
+            };
             in_outage |= match kind {
                 Kind::Tool => false,
                 Kind::Transport => true,
@@ -223,9 +259,9 @@ impl Breakers {
 
     /// Says that a breaker which covers the call is open.
     pub(crate) fn warning(&self, settings: &BreakerSettings, facts: &Facts<'_>) -> Option<Finding> {
-        self.open(settings, facts)
-            .next()
-            .map(|breaker| breaker.finding(settings, Effect::Warn, facts))
+        let shared = Link::of(settings, facts).map(|link| link.after_result()).unwrap_or_default();
+        let mut open = self.open(&shared.0, settings, facts);
+        open.next().map(|breaker| breaker.finding(settings, Effect::Warn, facts))
     }
 
     /// Counts a failure, and returns the count.
@@ -237,19 +273,8 @@ impl Breakers {
         kind: Kind,
         name: &str,
     ) -> u32 {
-        let mut breaker = self.failing.take(|breaker| breaker.key == key).unwrap_or_else(|| {
-            let name = facts.redactor.excerpt(name, 48);
-            Breaker {
-                key,
-                kind,
-                name,
-                failures: 0,
-                turn: TurnId(!facts.turn_id.0),
-                since_ms: None,
-                since_turn: 0,
-                probe: None,
-            }
-        });
+        let known = self.failing.take(|breaker| breaker.key == key);
+        let mut breaker = known.unwrap_or_else(|| Breaker::new(facts, key, kind, name));
         if self.failing.is_full()
             && self.failing.take(|breaker| breaker.can_be_dropped(settings, facts)).is_none()
         {
@@ -261,24 +286,25 @@ impl Breakers {
         self.failing.push(breaker);
         failures
     }
+}
 
-    fn shown(&self, settings: &BreakerSettings) -> Vec<model::Breaker> {
-        let open = self.failing.iter().filter(|breaker| breaker.is_open(settings));
-        open.map(|breaker| model::Breaker {
-            name: breaker.name.clone(),
-            transport: breaker.kind != Kind::Tool,
-            failures: breaker.failures,
-        })
-        .collect()
-    }
+fn shown(breakers: &[Breaker], is_open: &dyn Fn(&Breaker) -> bool) -> Vec<model::Breaker> {
+    let shown = |breaker: &Breaker| model::Breaker {
+        name: breaker.name.clone(),
+        transport: breaker.kind != Kind::Tool,
+        failures: breaker.failures,
+    };
+    breakers.iter().filter(|breaker| is_open(breaker)).map(shown).collect()
 }
 
 const GATE: &str = "breaker";
 
 fn check(breakers: &Breakers, settings: &BreakerSettings, facts: &Facts<'_>) -> Finding {
     let mut finding = Finding::pass("the breaker is closed");
-    for breaker in breakers.open(settings, facts) {
-        let is_its_probe = breaker.probe.is_some() && breaker.probe == facts.attempt();
+    let shared = Link::of(settings, facts).map(|link| link.before_call()).unwrap_or_default();
+    for breaker in breakers.open(&shared.0, settings, facts) {
+        let is_its_probe = breaker.probe.is_some()
+            && breaker.probe == shared::attempt(facts, settings.shares(breaker.kind, facts));
         if breaker.wait(settings, facts).0 > 0 && !is_its_probe {
             return breaker.finding(settings, Effect::Refuse, facts);
         }
@@ -308,9 +334,16 @@ impl Rule for Breakers {
     }
 
     fn admit(breakers: &mut Slot<'_, Self>, settings: &Self::Settings, facts: &Facts<'_>) {
-        let cooled =
-            breakers.open(settings, facts).filter(|open| open.wait(settings, facts).0 == 0);
-        let probed: Vec<u64> = cooled.map(|open| open.key).collect();
+        let link = Link::of(settings, facts).filter(|_| settings.is_on());
+        let shared = link.as_ref().map(Link::before_call).unwrap_or_default();
+        let mut probed = Vec::new();
+        for open in breakers.open(&shared.0, settings, facts) {
+            match &link {
+                _ if open.wait(settings, facts).0 > 0 => {}
+                Some(link) if settings.shares(open.kind, facts) => link.probe(open, facts),
+                Some(_) | None => probed.push(open.key),
+            }
+        }
         for key in probed {
             let same = breakers.failing.iter_mut().filter(|breaker| breaker.key == key);
             same.for_each(|breaker| breaker.restart(facts, facts.attempt()));
@@ -340,6 +373,6 @@ impl Rule for Breakers {
 
     fn report(breakers: &Slot<'_, Self>, settings: &Self::Settings, report: &mut Inspection) {
         report.gates.extend(settings.is_on().then_some(GATE));
-        report.breakers = breakers.shown(settings);
+        report.breakers = shown(&breakers.failing, &|it| it.is_open(settings));
     }
 }

@@ -11,7 +11,7 @@ use super::policy::{Mode, Policy};
 use crate::facts::Redactor;
 use crate::input::canonical;
 use crate::input::json::{Token, tokens};
-use crate::text::{self, MASK, Span, clip};
+use crate::text::{MASK, Span, clip};
 
 /// How long the value that [`mask`] returns may be, as JSON text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -96,7 +96,7 @@ fn redact_json<'a>(redactor: Redactor<'_>, json: &'a str) -> Cow<'a, str> {
         }
     });
     // Keys, and the neighbours in a list, show only in the whole.
-    let spans = text::locate(&json, &|text| redactor.find(text));
+    let spans = redactor.locate(&json);
     if spans.is_empty() {
         return json;
     }

@@ -54,7 +54,7 @@ impl Redactor<'_> {
     }
 
     pub(crate) fn redact(self, text: &str) -> Cow<'_, str> {
-        text::redact_with(text, &|text| self.find(text))
+        text::redact_with(text, &|text, found| self.amend(text, found))
     }
 
     /// As [`text::excerpt`], for text that a state keeps.
@@ -70,8 +70,12 @@ impl Redactor<'_> {
         }
     }
 
-    pub(crate) fn find(self, text: &str) -> Spans {
-        let mut found = text::built_in(text);
+    /// Where the secrets in `text` are.
+    pub(crate) fn locate(self, text: &str) -> Spans {
+        text::locate(text, &|text, found| self.amend(text, found))
+    }
+
+    fn amend(self, text: &str, mut found: Spans) -> Spans {
         if let Some(SecretSettings { patterns, names, allow }) = self.settings {
             if !names.is_empty() {
                 let is_listed = |code| names.iter().any(|name| name.0 == code);

@@ -14,6 +14,6 @@ mod volatile;
 pub(crate) use clip::{clip, estimate_tokens, excerpt, head, quote, tail};
 pub use secrets::redact;
 pub(crate) use secrets::{
-    Known, MASK, SHORTEST_KNOWN, Span, Spans, built_in, locate, merge, redact_with, under_names,
+    Known, MASK, SHORTEST_KNOWN, Span, Spans, locate, merge, redact_with, under_names,
 };
 pub(crate) use volatile::{fingerprint, normalise, signature};

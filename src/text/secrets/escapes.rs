@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use crate::text::scan::{Scan, among, is_alnum, is_digit};
 
-const ESCAPE: u8 = 0x1b;
+pub(super) const ESCAPE: u8 = 0x1b;
 
 /// A text without its escape sequences.
 #[derive(Default)]
@@ -71,7 +71,7 @@ impl Shown {
 
 /// What follows the escape character, itself or as JSON and source code write it, and how many
 /// bytes one backslash takes there.
-fn after_escape(from: &[u8]) -> Option<(&[u8], usize)> {
+pub(super) fn after_escape(from: &[u8]) -> Option<(&[u8], usize)> {
     let (slashes, rest) = from.span(|byte| byte == b'\\');
     if slashes.is_empty() {
         return Some((from.after(&[ESCAPE])?, 1));

@@ -3,7 +3,7 @@
 
 use super::entry::{Entry, Joint};
 use super::literal::JUDGED;
-use super::names::Name;
+use super::names::{self, Name};
 use crate::text::lexicon::{code, listed};
 use crate::text::scan::{Scan, among, is_letter, last_word};
 
@@ -28,13 +28,22 @@ impl Entry<'_> {
             || self.name == Name::Token && is_symbol(content)
     }
 
-    /// `BadToken = "bad_token"`. One word alone, as in `password: "password"`, is a real default.
+    /// `BadToken = "bad_token"`, or the name of a variable of the environment. One word alone, as
+    /// in `JWT_SECRET: "secret"`, is a real default.
     fn repeats_name(&self, content: &[u8]) -> bool {
-        let is_compound = !last_word(self.spelling).0.is_empty();
-        is_compound
-            && content.len() <= JUDGED
-            && content.iter().all(|&byte| is_letter(byte) || among(byte, b"_-. "))
-            && code(content) == code(self.spelling)
+        if content.len() > JUDGED
+            || !content.iter().all(|&byte| is_letter(byte) || among(byte, b"_-. "))
+        {
+            return false;
+        }
+        let is_compound = !last_word(content).0.is_empty() || self.name == Name::Authorization;
+        let is_variable = content.contains(&b'_')
+            && !content.has(u8::is_ascii_lowercase)
+            && code(last_word(content).1) == code(last_word(self.spelling).1)
+            && self.name != Name::Password;
+        is_variable
+            || is_compound
+                && names::endings(self.spelling).any(|ending| code(ending) == code(content))
     }
 
     /// Words as they are written for people, that are about a password or cannot be a key.
@@ -83,13 +92,15 @@ fn names_a_password(text: &[u8]) -> bool {
     })
 }
 
-/// A coin such as `USDC` or `stETH`, or a lexer's `keyword.operator`.
+/// A coin such as `USDC` or `stETH`, a lexer's `keyword.operator`, or the colour that it is shown in.
 fn is_symbol(content: &[u8]) -> bool {
     let is_coin = content.len() <= 6
         && content.iter().all(|&byte| is_letter(byte))
         && content.tail(2).iter().all(u8::is_ascii_uppercase);
     let (kind, rest) = content.head(JUDGED).span(is_letter);
+    let is_colour = content.after_shape(b"#ffffff") == Some(&[]);
     is_coin
+        || is_colour
         || rest.iter().all(|&byte| byte.is_ascii_lowercase() || among(byte, b".-"))
             && (rest.is_empty() || rest.starts_with(b"."))
             && listed!(

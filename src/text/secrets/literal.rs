@@ -4,6 +4,7 @@
 //! configuration is told from source code, stand-ins and sentences.
 
 use super::MASK;
+use super::code::is_expression;
 use super::entry::{Entry, Joint};
 use super::names::{self, Name};
 use crate::text::lexicon::{code, listed};
@@ -21,7 +22,8 @@ impl Entry<'_> {
         !next_flag
             && !self.is_label(content)
             && (!self.is_lexers() || looks_made_up(content.head(JUDGED)))
-            && (self.is_secret(content) || self.is_plain_key() && is_shouted(content))
+            && (self.is_secret(content)
+                || self.is_plain_key() && self.joint != Joint::Spaced && is_shouted(content))
     }
 
     /// Whether a value with no quotes, which `rest` follows, is a secret.
@@ -53,28 +55,17 @@ impl Entry<'_> {
             return false;
         }
         let (word, beyond) = value.span(|byte| is_word(byte) || byte == b'.');
-        if self.in_query() || looks_made_up(value) {
+        let is_named = beyond.is_empty()
+            && switches(word) <= 4
+            && self.joint == Joint::Colon
+            && names::classify(word).is_some();
+        if self.in_query() || looks_made_up(value) && !is_named {
             true
         } else if matches!(beyond, b"" | b":" | b"!" | b"?") {
             self.is_secret_word(word.span_back(|byte| byte == b'.').0, rest)
         } else {
             (value.len() >= 4 || self.in_environment()) && !self.is_lexers()
         }
-    }
-
-    /// Whether the name stands in a statement, where only a string can be a literal.
-    fn is_operand(&self, value: &[u8], rest: &[u8]) -> bool {
-        let (outside, word) = self.before.tail(16).span_back(is_blank).0.span_back(is_letter);
-        let is_declared = self.joint != Joint::Colon
-            && !outside.tail(1).has(|&byte| is_name(byte))
-            && listed!(word, "const let var val mut final auto static readonly");
-        let ends_statement = self.joint == Joint::Spaced && rest.after(b";,").is_some();
-        // `a.addToken=fn,b()`, or `{password:e,` and `,token=t;` in minified code.
-        let is_followed = rest.after(b",;)}").is_some_and(|next| next.after(b" ").is_none());
-        let is_member = self.before.ends_with(b".") && self.joint == Joint::Tight;
-        let is_minified = is_followed && (is_member || value.len() <= 2) && !self.in_environment();
-        let is_opaque = !value.has(|byte| among(*byte, b".([")) && looks_made_up(value);
-        (is_declared || ends_statement || is_minified) && !is_opaque
     }
 
     /// Whether text with this content is a secret under this kind of name.
@@ -84,12 +75,8 @@ impl Entry<'_> {
         }
         let judged = content.head(JUDGED);
         match self.name {
-            Name::Password
-            | Name::Credential
-            | Name::Authorization
-            | Name::Signature
-            | Name::Declared => true,
-            Name::Token => content.len() >= 3,
+            Name::Password | Name::Authorization | Name::Signature | Name::Declared => true,
+            Name::Credential | Name::Token => content.len() >= 3,
             Name::Cookie => judged.contains(&b'='),
             Name::Doubtful => {
                 let uuid = judged.after_shape(b"ffffffff-ffff-").is_some();
@@ -155,8 +142,12 @@ impl Entry<'_> {
         let in_environment = !self.spelling.has(u8::is_ascii_lowercase);
         let (dotted, has_digit) = (word.contains(&b'.'), word.has(u8::is_ascii_digit));
         let snake = word.contains(&b'_');
+        let is_camel = !last_word(word).0.is_empty();
         let passed_on = code(word) == code(self.spelling)
-            || !has_digit && (snake || dotted) && names::classify(word).is_some();
+            || self.joint == Joint::Spaced && !self.quote.is_empty() && !has_digit
+            || !has_digit
+                && (snake || dotted || is_camel && self.name != Name::Password)
+                && names::classify(word).is_some();
         if word.is_empty() || passed_on && (!in_environment || in_call) || self.is_lexers() {
             return false;
         }
@@ -170,12 +161,13 @@ impl Entry<'_> {
             }
             Joint::Flag => odd || !is_filler(word) && !is_filler(next.span(is_letter).0),
             Joint::Colon => {
-                let is_type = word.head(1).has(u8::is_ascii_uppercase)
-                    && listed!(
-                        last_word(word).1,
-                        "str string bytes type field token key secret buffer array"
-                    );
-                if is_type && rest.after(b",;)").is_some() {
+                let is_type =
+                    word.span_back(|byte| byte != b'.').1.head(1).has(u8::is_ascii_uppercase)
+                        && listed!(
+                            last_word(word).1,
+                            "str string bytes type field token key secret buffer array"
+                        );
+                if is_type && next.after(b",;)|=").is_some() {
                     return false;
                 }
                 let labelled = starts_line || self.name == Name::Password || has_digit;
@@ -203,6 +195,9 @@ pub(super) fn is_placeholder(value: &[u8]) -> bool {
     match value {
         [b'$', b'{' | b'(', ..] | [b'{' | b'#', b'{', ..] | [b'%', b'(', ..] => true,
         [b'<', .., b'>'] | [b'%', b's' | b'r' | b'v' | b'd'] => true,
+        [b'%', b's', _, b'%', b's'] => true,
+        // A manual shows how a key starts: `sk-...`.
+        [start @ .., b'.', b'.', b'.'] if start.len() <= 8 => true,
         [b'{', inner @ .., b'}'] => !inner.contains(&b'"'),
         [b'$', name @ ..] | [b'%', name @ .., b'%'] if is_variable(name) => true,
         _ => {
@@ -211,9 +206,11 @@ pub(super) fn is_placeholder(value: &[u8]) -> bool {
                 || value.is_ascii()
                     && listed!(
                         value,
-                        "redacted none null your-password your-token your-token-here your-api-key \
-                         your-api-key-here your-secret"
+                        "redacted none null placeholder value your-password your-token your-api-key your-secret"
                     )
+                || value.after_word("your").and_then(|rest| rest.after(b"-_ ")).is_some_and(
+                    |rest| rest.iter().all(|&byte| is_letter(byte) || among(byte, b"-_ ")),
+                )
         }
     }
 }
@@ -237,54 +234,9 @@ fn is_location(value: &[u8]) -> bool {
     value.starts_with(b"https://")
         || value.starts_with(b"http://")
         || value.starts_with(b"/Users/")
+        || value.starts_with(b"arn:")
+        || value.starts_with(b"urn:")
         || matches!(folder, Some(([_, _, ..], [] | [b'/', ..])))
-}
-
-/// A call, an index, a literal of the language or a type.
-fn is_expression(value: &[u8], rest: &[u8], in_environment: bool) -> bool {
-    let operand = value.after(b"*&").filter(|_| !in_environment).unwrap_or(value);
-    let (path, beyond) = operand.span(|byte| is_word(byte) || byte == b'.');
-    let unary = value.after(b"*&!@:.").is_some_and(|name| {
-        !in_environment && name.iter().all(|&byte| is_letter(byte) || among(byte, b"_.*"))
-    });
-    // `b64decode` has digits, but also a word.
-    let named = switches(path) < 2
-        || matches!(path.span_back(is_letter), ([.., b'.'], [_, _, _, ..]))
-        || switches(path) < 5
-            && path.split(|byte| !byte.is_ascii_lowercase()).any(|run| run.len() >= 5);
-    // Only a cast or a Go type has a word right after a bracket.
-    let word_follows =
-        beyond.windows(2).any(|pair| matches!(pair, [b')' | b']' | b'}', next] if is_word(*next)));
-    let is_cast =
-        !in_environment && (path.is_empty() || path == b"map" || beyond.starts_with(b"([]"));
-    // A password may hold a bracket, but a call closes it or goes on.
-    let opens = beyond.after(b"([<{").is_some()
-        && named
-        && (is_cast || !word_follows)
-        && (beyond.len() == 1
-            || beyond.has(|&byte| among(byte, b")]>}"))
-            || rest.after(b"\"',\\ ").is_some()
-            || beyond.contains(&b'[') && rest.starts_with(b"; "));
-    // `/^[a-z]+$/i`, and `1*tchar` in the grammar of an RFC.
-    let is_pattern = value.starts_with(b"/") && value.has(|&byte| among(byte, b"^[("))
-        || value == b"/" && rest.starts_with(b"\\")
-        || value.span(is_digit).1.after(b"*").is_some_and(|rule| {
-            rule.span(is_digit).1.iter().all(|&byte| is_letter(byte) || among(byte, b"-("))
-        });
-    let is_private = path.ends_with(b".") && beyond.starts_with(b"#");
-    unary
-        || (is_pattern || is_private) && !in_environment
-        || opens
-        || value.starts_with(b"--")
-        || [b"->", b"::", b"?."].iter().any(|operator| beyond.starts_with(*operator))
-        || rest.after(b"\"'\\").is_some() && listed!(value, "f r rb br")
-        || value.is_ascii()
-            && listed!(
-                value,
-                "nil true false undefined yes no str string bytes int bool boolean number any \
-                 object optional required await new lambda self this not u8 u16 u32 u64 u128 usize i32 i64 \
-                 int32 int64 uint32 uint64 uint256 bytes32 uint8array"
-            )
 }
 
 /// A word that shows a sentence to be going on: "--password is required", "token: expired".

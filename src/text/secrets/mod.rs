@@ -3,8 +3,9 @@
 //! Masking whatever follows `token =` garbles the code that an agent reads, and the agent then
 //! writes the garble back. So a secret must be known by its own shape (`formats`, `pem`, `url`), by
 //! its value (`known`), or have both a telling name (`names`) and a value that is a literal
-//! (`entry`, `literal`, `label`).
+//! (`entry`, `literal`, `code`, `label`).
 
+mod code;
 mod entry;
 mod escapes;
 mod extent;
@@ -28,14 +29,14 @@ pub(crate) use self::known::{Known, SHORTEST_KNOWN};
 use self::names::Name;
 use self::spans::Masks;
 pub(crate) use self::spans::{Span, Spans, merge};
-use super::lexicon::code;
-use super::scan::{Scan, is_name, last_word};
+use super::lexicon;
+use super::scan::{Scan, is_name};
 
 /// What stands in a secret's place.
 pub(crate) const MASK: &str = "[curbline:redacted]";
 
-/// Says where the secrets are in a text that has no escape sequences.
-pub(crate) type Finder<'a> = &'a dyn Fn(&str) -> Spans;
+/// Adds to, or takes from, the secrets that the built-in rules found in a text with no escape sequences.
+pub(crate) type Amend<'a> = &'a dyn Fn(&str, Spans) -> Spans;
 
 /// Masks the secrets in `text`. Borrowed means that nothing was masked.
 ///
@@ -45,18 +46,22 @@ pub(crate) type Finder<'a> = &'a dyn Fn(&str) -> Spans;
 /// assert_eq!(curbline::redact("let token = next();"), "let token = next();");
 /// ```
 pub fn redact(text: &str) -> Cow<'_, str> {
-    redact_with(text, &built_in)
+    // Most of what is redacted is a tool's name or an id.
+    if text.len() < formats::SHORTEST_KEY && text.bytes().all(is_name) {
+        return text.into();
+    }
+    redact_with(text, &|_, found| found)
 }
 
-/// Masks what `find` finds.
-pub(crate) fn redact_with<'a>(text: &'a str, find: Finder<'_>) -> Cow<'a, str> {
+/// As [`redact`], with a policy's own rules.
+pub(crate) fn redact_with<'a>(text: &'a str, amend: Amend<'_>) -> Cow<'a, str> {
     /// A mask can lay bare a secret that was joined to the one that it replaced.
     const ROUNDS: usize = 4;
     /// How far from a mask that happens. Only so much is read to see if another round is needed.
     const NEAR: usize = 256;
     let mut text = Cow::Borrowed(text);
     for _ in 0..ROUNDS {
-        let spans = locate(&text, find);
+        let spans = locate(&text, amend);
         if spans.is_empty() {
             break;
         }
@@ -66,7 +71,7 @@ pub(crate) fn redact_with<'a>(text: &'a str, find: Finder<'_>) -> Cow<'a, str> {
             masked.get(masked.floor_char_boundary(at.saturating_sub(NEAR))..end).unwrap_or("")
         };
         let are_few = places.len().saturating_mul(2 * NEAR) < masked.len();
-        let is_done = are_few && places.iter().all(|at| locate(near(at), find).is_empty());
+        let is_done = are_few && places.iter().all(|at| locate(near(at), amend).is_empty());
         text = Cow::Owned(masked);
         if is_done {
             break;
@@ -75,9 +80,13 @@ pub(crate) fn redact_with<'a>(text: &'a str, find: Finder<'_>) -> Cow<'a, str> {
     text
 }
 
-/// What `find` finds in `text` as a terminal would show it, less what is masked already.
-pub(crate) fn locate(text: &str, find: Finder<'_>) -> Spans {
-    let Some(shown) = Shown::of(text) else { return spans::beyond_masks(text, find(text)) };
+/// The secrets in `text` as a terminal would show it, less what is masked already.
+pub(crate) fn locate(text: &str, amend: Amend<'_>) -> Spans {
+    let (found, may_have_sequences) = built_in(text);
+    let Some(shown) = may_have_sequences.then(|| Shown::of(text)).flatten() else {
+        return spans::beyond_masks(text, amend(text, found));
+    };
+    let find = |text: &str| amend(text, built_in(text).0);
     let mut found = find(&shown.text);
     found.iter_mut().for_each(|span| span.range = shown.in_original(&span.range));
     let mut asides = Spans::new();
@@ -90,20 +99,26 @@ pub(crate) fn locate(text: &str, find: Finder<'_>) -> Spans {
     spans::beyond_masks(text, merge(found, asides))
 }
 
-/// The secrets that need no setting to be known.
-pub(crate) fn built_in(text: &str) -> Spans {
+/// The secrets that need no setting to be known, and whether the text may hold escape sequences.
+fn built_in(text: &str) -> (Spans, bool) {
     let bytes = text.as_bytes();
     let (mut masks, mut keys) = (Masks::of(bytes), Masks::of(bytes));
-    let mut done = 0;
-    while let Some(hit) = sieve::next(bytes, done) {
+    let (mut done, mut may_have_sequences) = (0, memchr::memchr(escapes::ESCAPE, bytes).is_some());
+    while let Some((hit, is_of_a_key)) = sieve::next(bytes, done) {
         let (before, here) = bytes.cut(hit);
         done = if let Some(authority) = here.strip_prefix(b"://") {
             url::password(&mut masks, before, authority);
             bytes.offset_of(authority)
+        } else if here.starts_with(b"\\") {
+            may_have_sequences |= escapes::after_escape(here).is_some();
+            hit.saturating_add(1)
         } else {
             let (before, from) = bytes.cut(name_start(before, done));
             let (name, rest) = from.span(is_name);
-            formats::short_keys(&mut masks, from);
+            // A key can also follow a clue of a name, as in `token-ghp_…`.
+            if is_of_a_key || name.len() > formats::SHORTEST_KEY {
+                formats::short_keys(&mut masks, from);
+            }
             if !pem::private_key(&mut masks, before, from) {
                 entry::after_name(&mut masks, before, from, None);
             }
@@ -112,10 +127,12 @@ pub(crate) fn built_in(text: &str) -> Spans {
         .max(masks.end());
     }
     formats::long_keys(&mut keys);
-    merge(masks.found, keys.found)
+    // The sieve passes over what is masked, where a written sequence could hide.
+    let has_masks = !masks.found.is_empty();
+    (merge(masks.found, keys.found), may_have_sequences || has_masks)
 }
 
-/// Whether a policy declares the name with this [`code`] secret.
+/// Whether a policy declares the name with this [`lexicon::code`] secret.
 type Declared<'a> = &'a dyn Fn(u64) -> bool;
 
 /// The values of the names that end in a declared one.
@@ -123,27 +140,16 @@ pub(crate) fn under_names(text: &str, declared: Declared<'_>) -> Spans {
     let bytes = text.as_bytes();
     let (mut masks, mut done) = (Masks::of(bytes), 0);
     while let from @ [_, ..] = bytes.cut(done).1.span(|byte| !is_name(byte)).1 {
-        let (name, rest) = from.span(is_name);
+        let rest = from.span(is_name).1;
         let (before, from) = bytes.cut(name_start(bytes.head(bytes.offset_of(rest)), done));
-        if is_declared(from.head(from.offset_of(rest).min(name.len())), declared) {
+        if names::endings(from.head(from.offset_of(rest)))
+            .any(|ending| declared(lexicon::code(ending)))
+        {
             entry::after_name(&mut masks, before, from, Some(Name::Declared));
         }
         done = bytes.offset_of(rest).max(masks.end());
     }
     masks.found
-}
-
-fn is_declared(name: &[u8], declared: Declared<'_>) -> bool {
-    let name = name.tail(names::LONGEST);
-    let mut stem = name;
-    while !stem.is_empty() {
-        let shorter = last_word(stem.span_back(|byte| byte.is_ascii_digit()).0).0;
-        stem = shorter.head(stem.len().saturating_sub(1));
-        if declared(code(name.cut(stem.len()).1)) {
-            return true;
-        }
-    }
-    false
 }
 
 /// Where the name that `before` ends with starts, but not before `floor`.

@@ -26,7 +26,18 @@ pub(super) enum Name {
 }
 
 /// Only so many of a name's last bytes are read.
-pub(super) const LONGEST: usize = 64;
+const LONGEST: usize = 64;
+
+/// A name's last word, its last two, and so on up to all of it.
+pub(super) fn endings(name: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let name = name.tail(LONGEST);
+    let mut stem = name;
+    std::iter::from_fn(move || {
+        let shorter = last_word(stem.span_back(is_digit).0).0;
+        stem = shorter.head(stem.len().checked_sub(1)?);
+        Some(name.cut(stem.len()).1)
+    })
+}
 
 pub(super) fn classify(name: &[u8]) -> Option<Name> {
     let name = name.tail(LONGEST).span_back(is_digit).0;
@@ -50,7 +61,8 @@ pub(super) fn classify(name: &[u8]) -> Option<Name> {
             let harmless = listed!(
                 owner,
                 "page next continuation pagination cursor sync cancellation cancel progress resume \
-             idempotency eos bos pad unk sep cls mask start end stop first last prev current per"
+             idempotency eos bos pad unk sep cls mask start end stop first last prev current per \
+             input output"
             ) || listed!(word, "nexttoken pagetoken jsonwebtoken");
             if harmless {
                 return None;

@@ -9,9 +9,11 @@ use crate::text::scan::Scan;
 const GROUPS: usize = 16;
 
 /// Letter case is ignored, and `?` is any byte. Every name that the rules know must hold a clue,
-/// which the tests check by masking each of them. The other groups are for short keys.
-const NAMES: [&str; 9] = [
+/// which the tests check by masking each of them. One group is for the ways to write the
+/// escape character, and those that are left are for short keys.
+const NAMES: [&str; 10] = [
     "://?",
+    r"\u00 \x1b \033",
     "key?",
     "oken",
     "cret auth",
@@ -64,9 +66,9 @@ static TABLE: [u64; 256] = {
     table
 };
 
-/// Where the first clue at or after `from` starts.
+/// Where the first clue at or after `from` starts, and whether it is a short key's.
 #[inline(never)]
-pub(super) fn next(text: &[u8], from: usize) -> Option<usize> {
+pub(super) fn next(text: &[u8], from: usize) -> Option<(usize, bool)> {
     /// A state is below this when some group has matched in all four places.
     const MATCHED: u64 = 0xffff << 48;
     let step = |state: u64, byte: u8| (state << 16) | TABLE.get(usize::from(byte)).unwrap_or(&0);
@@ -91,5 +93,6 @@ pub(super) fn next(text: &[u8], from: usize) -> Option<usize> {
         state = step(state, byte);
         state < MATCHED
     })?;
-    Some(text.offset_of(rest).saturating_add(last).saturating_sub(3))
+    let is_of_a_key = !state >> (3 * GROUPS + NAMES.len()) != 0;
+    Some((text.offset_of(rest).saturating_add(last).saturating_sub(3), is_of_a_key))
 }

@@ -186,6 +186,17 @@ const CODE: &str = r#"
     password: Wachtwoord
     {"Key": "uploads/2024/a1B2c3D4e5F6g7H8.png", "s3_key": "u/a1B2c3D4e5F6g7H8i9J0.jpeg"}
     sk-ecdsa-sha2-nistp256-cert-v01@openssh.com xoxb-your-token-here s.getElementsByClassNameNS
+    if(e.shiftKey){o.key=r.C0.ESC+n}else x
+    return this.token=this.scanComment()}
+    pub semi_token: Option<Token![;]>,
+    paren_token: parenthesized!(content in input),
+    return {⏎  token: newToken⏎}
+    def sign(self, private_key: ed25519.Ed25519PrivateKey, n)
+    headers['x-metadata-token'] = token
+    const GRANT_TYPE_REFRESH_TOKEN = 'refresh_token', SUBJECT_TOKEN = 'urn:ietf:params:jwt';
+    {PROXY_SECRET: "APP_PROXY_SECRET", "input_token": "NextMarker", apiKey: "sk-..."}
+    password: "your-cluster-password"
+    <a accesskey="t">
     ssh://git@github.com/a/b
     sk-toggleable__label npm_config_registry_mirror_url hf_hub_download task-FAKEFAKEFAKE
     if line == "-----BEGIN PRIVATE KEY-----": start()

@@ -1,116 +1,96 @@
 //! Credentials that announce themselves by their prefix or their shape.
 //!
 //! A search for each of some hundred prefixes would cost more with every line of the table. But
-//! keys are long, and little else is. So the text is read eight bytes at a step for long runs
-//! without a blank, a quote or a bracket, and only the words in those are looked up.
+//! keys are long, and little else is. So `runs` finds the few long stretches that could hold
+//! one, and only the words in those are looked up. The sieve has a clue for each key that is short.
 
 mod index;
 mod pieces;
+mod runs;
 mod table;
 #[cfg(test)]
 mod tests;
 
 pub(super) use index::clue;
 
+use self::index::Reader;
 use self::pieces::{Alphabet, Piece};
 use super::Masks;
 use crate::text::scan::{Scan, among, is_alnum, is_name, switches};
 
 /// A key's own bytes in any format, and those of its context.
-fn is_in_run(byte: u8) -> bool {
+const fn is_in_run(byte: u8) -> bool {
     matches!(byte, b'!' | b'$' | b'%' | b'+'..=b'~')
 }
 
 /// Masks the keys of 23 bytes or more.
 pub(super) fn long_keys(masks: &mut Masks<'_>) {
-    const ONES: u64 = u64::MAX / 255;
-    // The top bit of each byte from `+` to 0x7f, all of which are in a run.
-    let is_solid = |block: &[u8; 8]| {
-        let block = u64::from_le_bytes(*block);
-        let low = block & (ONES * 0x7f);
-        low.wrapping_add(const { ONES * (0x80 - b'+' as u64) }) & !block & (ONES * 0x80)
-            == ONES * 0x80
-    };
-    let text = masks.text;
-    let mut rest = text;
-    while let Some(next) = two_in_a_row(rest, is_solid) {
+    let mut rest = masks.text;
+    while let Some(next) = runs::next(rest) {
         let start = rest.head(rest.offset_of(next)).span_back(is_in_run).0.len();
-        let from = rest.cut(start).1;
-        rest = words(masks, from, is_in_run);
+        rest = run(masks, rest.cut(start).1, true);
     }
 }
 
-/// What starts with the first two neighbouring blocks that pass `test`.
-#[inline(never)]
-fn two_in_a_row(mut text: &[u8], test: impl Fn(&[u8; 8]) -> bool) -> Option<&[u8]> {
-    loop {
-        let (first, rest) = text.split_first_chunk()?;
-        let (second, after) = rest.split_first_chunk()?;
-        // One branch for both, which is nearly always taken the same way.
-        let middle = test(second);
-        if test(first) & middle {
-            return Some(text);
-        }
-        if middle & after.first_chunk().is_some_and(&test) {
-            return Some(rest);
-        }
-        text = after;
-    }
-}
+/// No format has a shorter key.
+pub(super) const SHORTEST_KEY: usize = 13;
 
 /// Masks the keys in the name that `from` starts with, in which the sieve saw a clue.
 pub(super) fn short_keys<'a>(masks: &mut Masks<'a>, from: &'a [u8]) {
-    words(masks, from, is_name);
+    run(masks, from, false);
 }
 
-/// Masks the keys that start in the run that `from` starts with, and returns what follows it.
-fn words<'a>(masks: &mut Masks<'a>, mut from: &'a [u8], is_in_run: fn(u8) -> bool) -> &'a [u8] {
+/// Masks the keys that start in the run that `from` starts with, or only in its first name.
+/// Returns what follows.
+fn run<'a>(masks: &mut Masks<'a>, from: &'a [u8], is_whole: bool) -> &'a [u8] {
     let text = masks.text;
+    // With the sign after it, which may be part of a prefix.
+    let length = if is_whole { from.len() } else { from.span(is_name).0.len().saturating_add(1) };
+    let end = text.offset_of(from).saturating_add(length).min(text.len());
+    let (mut reader, mut at) = (Reader::default(), text.offset_of(from));
     loop {
-        let (word, rest) = from.span(is_alnum);
-        let mut reach = 0;
-        if let [first, second, ..] = *from {
+        let (stop, unread) = reader.advance(text.head(end).cut(at).1);
+        at = end.saturating_sub(unread.len());
+        let (here, word) = (text.cut(at).1, text.cut(at.saturating_sub(reader.length)).1);
+        let mut done = 0;
+        if stop.is_prefix
+            && let [first, second, ..] = *word
+        {
             for format in index::by_prefix(first, second) {
-                reach = reach.max(try_at(masks, from, format));
+                done = done.max(try_at(masks, word, format));
             }
         }
-        without_prefix(masks, word.len(), rest);
-        let done = masks.end().max(text.offset_of(from).saturating_add(reach));
-        from = match rest {
-            _ if done > text.offset_of(rest) => text.cut(done).1,
-            [sign, ..] if !is_in_run(*sign) => return rest,
+        for (lead, format) in stop.formats() {
+            let length = if lead.has_signs { lead.most.into() } else { reader.length };
+            if lead.after_sign.is_none_or(|wanted| here.get(1) == Some(&wanted))
+                && let Some(start) = at.checked_sub(length)
+            {
+                try_at(masks, text.cut(start).1, format);
+            }
+        }
+        done = done.max(masks.end());
+        let skipped = match unread {
+            _ if done > at => done.saturating_sub(at),
+            [byte, ..] if is_alnum(*byte) => {
+                reader.take(*byte);
+                at = at.saturating_add(1);
+                continue;
+            }
             // The ends of `\n` in JSON text and of `%3D` in a URL are no part of the next word.
-            [b'\\', b'u', next @ ..] if let Some(next) = next.after_shape(b"00ff") => next,
-            [b'\\', b'n' | b'r' | b't', next @ ..] => next,
-            [b'%', next @ ..] if let Some(next) = next.after_shape(b"9f") => next,
-            [_, next @ ..] => next,
-            [] => return rest,
+            [b'\\', b'u', next @ ..] if next.after_shape(b"00ff").is_some() => 6,
+            [b'\\', b'n' | b'r' | b't', ..] => 2,
+            [b'%', next @ ..] if next.after_shape(b"9f").is_some() => 3,
+            [sign, ..] if is_in_run(*sign) => 1,
+            _ => return here,
         };
-    }
-}
-
-/// Tries the formats with no prefix on the word of `length` bytes that `rest` follows.
-fn without_prefix(masks: &mut Masks<'_>, length: usize, rest: &[u8]) {
-    let (text, sign) = (masks.text, rest.first().copied());
-    // Only before these two does a key hold other signs, and so start before the word.
-    let may_be_partial = matches!(sign, Some(b'~' | b'+'));
-    if length < index::SHORTEST_LEAD && !may_be_partial {
-        return;
-    }
-    for (lead, format) in &index::BY_LEAD {
-        let (least, most) = (usize::from(lead.least), usize::from(lead.most));
-        let own = if may_be_partial { most } else { length };
-        if lead.sign.map_or(length == least, |wanted| Some(wanted) == sign)
-            && (least..=most).contains(&own)
-            && length <= own
-            && let Some(start) = text.offset_of(rest).checked_sub(own)
-        {
-            try_at(masks, text.cut(start).1, format);
+        (reader, at) = (Reader::default(), at.saturating_add(skipped));
+        if at >= end {
+            return text.cut(at).1;
         }
     }
 }
 
-/// Masks the key that `from` starts with, if it has this format. Returns how much of `from` need
+/// Masks the key that `from` starts with, if it has this format. Returns up to where the text need
 /// not be looked at again, which keeps the scan linear.
 fn try_at(masks: &mut Masks<'_>, from: &[u8], format: &str) -> usize {
     /// A failed attempt that read more than this has read one long, encoded thing.
@@ -150,7 +130,7 @@ fn try_at(masks: &mut Masks<'_>, from: &[u8], format: &str) -> usize {
         let key_length = key.head(key.offset_of(rest)).span_back(|byte| among(byte, b".,")).0.len();
         masks.add(key, key_length);
     }
-    if body.len() > RETRIED { from.offset_of(rest) } else { 0 }
+    if body.len() > RETRIED { masks.text.offset_of(rest) } else { 0 }
 }
 
 /// Small words, joined: `xoxb-your-token-here`, `github_pat_expiry_date`.

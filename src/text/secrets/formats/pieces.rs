@@ -61,8 +61,8 @@ impl Alphabet {
         Self(1 << index)
     }
 
-    pub(super) fn holds(self, byte: u8) -> bool {
-        MEMBERS[usize::from(byte)] & self.0 != 0
+    pub(super) const fn holds(self, byte: u8) -> bool {
+        MEMBERS[byte as usize] & self.0 != 0
     }
 }
 
@@ -126,19 +126,28 @@ pub(super) const fn shortest(mut pieces: &[u8]) -> usize {
 pub(super) struct Lead {
     pub(super) least: u8,
     pub(super) most: u8,
+    /// Whether it may hold other signs, and so start before the last word.
+    pub(super) has_signs: bool,
     /// `None` for a key that is one word.
     pub(super) sign: Option<u8>,
+    /// The byte after the sign, if that is fixed.
+    pub(super) after_sign: Option<u8>,
 }
 
 pub(super) const fn lead(mut pieces: &[u8]) -> Lead {
-    let mut lead = Lead { least: 0, most: 0, sign: None };
+    let mut lead = Lead { least: 0, most: 0, has_signs: false, sign: None, after_sign: None };
     while let Some((piece, rest)) = first(pieces) {
         let (least, most) = match piece {
             Piece::Byte(sign) if !sign.is_ascii_alphanumeric() => {
-                return Lead { sign: Some(sign), ..lead };
+                let after_sign =
+                    if let Some((Piece::Byte(byte), _)) = first(rest) { Some(byte) } else { None };
+                return Lead { sign: Some(sign), after_sign, ..lead };
             }
             Piece::Byte(_) => (1, 1),
-            Piece::Run { least, most, .. } => (least as u8, most as u8),
+            Piece::Run { alphabet, least, most } => {
+                lead.has_signs |= alphabet.holds(b'-') || alphabet.holds(b'/');
+                (least as u8, most as u8)
+            }
             Piece::MaskStarts => (0, 0),
         };
         (lead.least, lead.most, pieces) =

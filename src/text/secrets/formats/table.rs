@@ -339,7 +339,6 @@ pub(super) const FORMATS: &[&str] = &[
     "pat-eu1-{u36}",
     "00{a13}!{j80+}", // Salesforce
     "1000.{h32}.{h32}", // Zoho
-    "{a6}_{a29}_mmk", // MaxMind
     "api_live.{u20+}", // Onfido
     "api_live_us.{u20+}",
     "api_live_ca.{u20+}",

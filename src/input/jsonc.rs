@@ -3,138 +3,161 @@
 //! A parser keeps the last of two equal keys without a word, so a second `refuseCommands` further
 //! down in a policy would switch off the first. That is a mistake here.
 
-use jsonc_parser::tokens::Token;
-use jsonc_parser::{Scanner, ScannerOptions};
 use serde_json::{Map, Value};
 
 use super::canonical::Excess;
+use super::json::{Token, Tokens, tokens};
 use crate::base::error::Problem;
 use crate::base::limits::DEPTH;
 use crate::text::quote;
 
 /// Parses `text`; `what` names it in the problem, which says where the mistake is.
 pub(crate) fn parse(text: &str, what: &str) -> Result<Value, Problem> {
-    const STRICT: ScannerOptions = ScannerOptions {
-        allow_single_quoted_strings: false,
-        allow_hexadecimal_numbers: false,
-        allow_unary_plus_numbers: false,
-        allow_bare_decimal_point_numbers: false,
-        allow_non_finite_numbers: false,
-        allow_extended_string_escapes: false,
-    };
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    let mut reader = Reader { scanner: Scanner::new(text, &STRICT), text, what, last_end: 0 };
-    let first = reader.next()?;
+    let source = Source { text, what };
+    let plain = source.without_comments(text)?;
+    let mut reader = Reader { source, tokens: tokens(&plain), last_end: 0, end: 0 };
+    let first = reader.next();
     let value = reader.value(first, DEPTH)?;
-    match reader.next()? {
-        None => Ok(value),
-        Some(_) => Err(reader.unexpected("nothing more")),
-    }
+    reader.next().map_or(Ok(value), |more| Err(source.unexpected(Some(more), "nothing more")))
 }
 
-struct Reader<'a> {
-    scanner: Scanner<'a>,
+/// The text as it was written, in which mistakes are placed.
+#[derive(Clone, Copy)]
+struct Source<'a> {
     text: &'a str,
     what: &'a str,
-    /// Where the token before the current one ends, which is where a missing comma belongs.
-    last_end: usize,
 }
 
-impl<'a> Reader<'a> {
-    fn next(&mut self) -> Result<Option<Token<'a>>, Problem> {
-        self.last_end = self.scanner.token_end();
-        loop {
-            match self.scanner.scan() {
-                Ok(Some(Token::CommentLine(_) | Token::CommentBlock(_))) => {}
-                Ok(token) => return Ok(token),
-                Err(_) => return Err(self.unreadable()),
-            }
+impl Source<'_> {
+    /// `part` with blanks for its comments and trailing commas, so that all else keeps its place.
+    fn without_comments(self, part: &str) -> Result<String, Problem> {
+        // The last byte shows whether a comment was open at the end.
+        let given = [&part.replace('\r', "\n"), "\n."].concat().into_bytes();
+        let mut plain = given.clone();
+        if json_strip_comments::strip_slice(&mut plain).is_err() {
+            let slash = plain.iter().zip(&given).rposition(|(now, was)| now != was);
+            return Err(self.at(slash.unwrap_or(0), "a comment starts with `//` or `/*`"));
         }
+        if plain.pop() != Some(b'.') {
+            let end = plain.trim_ascii_end().len();
+            let start = part.get(end..).and_then(|rest| rest.find("/*")).unwrap_or(0);
+            return Err(self.at(end.saturating_add(start), "a comment is never closed"));
+        }
+        Ok(String::from_utf8(plain).unwrap_or_default())
     }
 
-    fn value(&mut self, first: Option<Token<'a>>, levels: usize) -> Result<Value, Problem> {
-        let (mut value, closing) = match first {
-            Some(Token::OpenBrace) => (Value::Object(Map::new()), Token::CloseBrace),
-            Some(Token::OpenBracket) => (Value::Array(Vec::new()), Token::CloseBracket),
-            Some(Token::String(_) | Token::Number(_) | Token::Boolean(_) | Token::Null) => return self.scalar(),
-            Some(Token::Word(_)) => return Err(self.unexpected("a value").help("put text in double quotes")),
-            _ => return Err(self.unexpected("a value")),
+    fn unexpected(self, found: Option<Token<'_>>, expected: &str) -> Problem {
+        let Some(Token { first, text, start }) = found else {
+            return self.at(self.text.len(), &format!("expected {expected}, found the end"));
         };
-        let opening = self.scanner.token_start();
-        let too_deep = || Problem::new("too_large", format!("the {} is {}", self.what, Excess::Depth));
-        let levels = levels.checked_sub(1).ok_or_else(too_deep)?;
-        let (mut token, mut needs_comma) = (self.next()?, false);
-        loop {
-            match token {
-                None => return Err(self.at(opening, "a bracket is never closed")),
-                Some(ref found) if *found == closing => return Ok(value),
-                Some(Token::CloseBrace | Token::CloseBracket) => return Err(self.unexpected(if value.is_object() { "`}`" } else { "`]`" })),
-                Some(Token::Comma) if needs_comma => {}
-                Some(Token::Colon) => return Err(self.unexpected(if needs_comma { "a comma" } else { "a key or a value" })),
-                Some(_) if needs_comma => return Err(self.at(self.last_end, "a comma is missing")),
-                Some(_) => self.member(&mut value, token, levels)?,
+        let is_unclosed = text.contains('\n') || !text.ends_with('"');
+        match first {
+            b'"' if is_unclosed => self.at(start, "a text is not closed on its line"),
+            b'"' if serde_json::from_str::<Value>(text).is_err() => self
+                .at(start, "a text holds an unknown escape or a control character")
+                .help("in JSON, write each backslash twice"),
+            _ if text.starts_with(['\'', '“', '‘']) => {
+                self.at(start, "text needs straight double quotes")
             }
-            (token, needs_comma) = (self.next()?, !needs_comma);
+            _ => self.at(start, &format!("expected {expected}, found {}", quote(text))),
         }
     }
 
-    fn member(&mut self, holder: &mut Value, first: Option<Token<'a>>, levels: usize) -> Result<(), Problem> {
-        let Value::Object(object) = holder else {
-            let item = self.value(first, levels)?;
-            if let Value::Array(items) = holder { items.push(item); }
-            return Ok(());
-        };
-        let Some(Token::String(key)) = first else { return Err(self.unexpected("a key in double quotes")) };
-        if object.contains_key(&*key) {
-            let cause = format!("the key {} is given twice", quote(&key));
-            return Err(self.at(self.scanner.token_start(), &cause).help("join the two"));
-        }
-        if self.next()? != Some(Token::Colon) {
-            return Err(self.at(self.last_end, "a colon is missing"));
-        }
-        let first = self.next()?;
-        object.insert(key.into_owned(), self.value(first, levels)?);
-        Ok(())
-    }
-
-    /// Read as in any other input, so that a number has one value wherever it is written.
-    fn scalar(&self) -> Result<Value, Problem> {
-        serde_json::from_str(self.token()).map_err(|_| self.unreadable())
-    }
-
-    fn token(&self) -> &'a str {
-        self.text.get(self.scanner.token_start()..self.scanner.token_end()).unwrap_or("")
-    }
-
-    fn unexpected(&self, expected: &str) -> Problem {
-        let found = if self.token().is_empty() { "the end".to_owned() } else { quote(self.token()) };
-        self.at(self.scanner.token_start(), &format!("expected {expected}, found {found}"))
-    }
-
-    /// What is wrong with a token that is none of JSON's.
-    fn unreadable(&self) -> Problem {
-        let start = self.scanner.token_start();
-        let line = self.text.get(start..).and_then(|rest| rest.lines().next()).unwrap_or("");
-        let is_closed = |token: &str| token.len() > 1 && token.ends_with('"');
-        let cause = match super::json::tokens(line).next() {
-            Some(token) if token.first == b'"' && !is_closed(token.text) => "a text is not closed on its line".to_owned(),
-            Some(token) if token.first == b'"' => {
-                let problem = self.at(start, "a text holds an unknown escape or a control character");
-                return problem.help("in JSON, write each backslash twice");
-            }
-            _ if line.starts_with("/*") => "a comment is never closed".to_owned(),
-            _ if line.starts_with(['\'', '“', '‘']) => "text needs straight double quotes".to_owned(),
-            token => format!("{} is no JSON", quote(token.map_or(line, |token| token.text))),
-        };
-        self.at(start, &cause)
-    }
-
-    fn at(&self, offset: usize, cause: &str) -> Problem {
+    fn at(self, offset: usize, cause: &str) -> Problem {
         let before = self.text.get(..offset).unwrap_or(self.text);
         let line = before.split('\n').count();
         let column = before.chars().rev().take_while(|&c| c != '\n').count().saturating_add(1);
         let what = self.what;
-        Problem::new("invalid_json", format!("the {what} is not valid JSON: {cause} at line {line} column {column}"))
+        Problem::new(
+            "invalid_json",
+            format!("the {what} is not valid JSON: {cause} at line {line} column {column}"),
+        )
+    }
+}
+
+struct Reader<'a> {
+    source: Source<'a>,
+    tokens: Tokens<'a>,
+    /// Where the token before the current one ends, which is where a missing comma belongs.
+    last_end: usize,
+    end: usize,
+}
+
+impl<'a> Reader<'a> {
+    fn next(&mut self) -> Option<Token<'a>> {
+        let token = self.tokens.next();
+        self.last_end = self.end;
+        self.end = token.map_or(self.end, |token| token.start.saturating_add(token.text.len()));
+        token
+    }
+
+    fn value(&mut self, first: Option<Token<'a>>, levels: usize) -> Result<Value, Problem> {
+        let source = self.source;
+        let (mut value, closing, start) = match first {
+            Some(Token { first: b'{', start, .. }) => (Value::Object(Map::new()), "}", start),
+            Some(Token { first: b'[', start, .. }) => (Value::Array(Vec::new()), "]", start),
+            _ => {
+                let scalar = first.and_then(|token| serde_json::from_str(token.text).ok());
+                return scalar.ok_or_else(|| source.unexpected(first, "a value"));
+            }
+        };
+        let too_deep =
+            || Problem::new("too_large", format!("the {} is {}", source.what, Excess::Depth));
+        let levels = levels.checked_sub(1).ok_or_else(too_deep)?;
+        let mut needs_comma = false;
+        loop {
+            let token = self.next().ok_or_else(|| source.at(start, "a bracket is never closed"))?;
+            match token.first {
+                _ if token.text == closing && needs_comma => return Ok(value),
+                // The library also takes the comma of `[,]` for a trailing one.
+                _ if token.text == closing => {
+                    let gap = source.text.get(self.last_end..token.start).unwrap_or("");
+                    let has_comma = source.without_comments(gap)?.contains(',');
+                    return if has_comma {
+                        Err(source.at(self.last_end, "a comma follows no value"))
+                    } else {
+                        Ok(value)
+                    };
+                }
+                b'}' | b']' => return Err(source.unexpected(Some(token), &quote(closing))),
+                b',' if needs_comma => {}
+                b':' if needs_comma => return Err(source.unexpected(Some(token), "a comma")),
+                _ if needs_comma => return Err(source.at(self.last_end, "a comma is missing")),
+                _ => match &mut value {
+                    Value::Object(object) => self.member(object, token, levels)?,
+                    list => {
+                        let item = self.value(Some(token), levels)?;
+                        if let Value::Array(items) = list {
+                            items.push(item);
+                        }
+                    }
+                },
+            }
+            needs_comma = !needs_comma;
+        }
+    }
+
+    fn member(
+        &mut self,
+        object: &mut Map<String, Value>,
+        first: Token<'a>,
+        levels: usize,
+    ) -> Result<(), Problem> {
+        let source = self.source;
+        let key = first
+            .string()
+            .ok_or_else(|| source.unexpected(Some(first), "a key in double quotes"))?;
+        if object.contains_key(&key) {
+            let cause = format!("the key {} is given twice", quote(&key));
+            return Err(source.at(first.start, &cause).help("join the two"));
+        }
+        if self.next().is_none_or(|colon| colon.first != b':') {
+            return Err(source.at(self.last_end, "a colon is missing"));
+        }
+        let first = self.next();
+        object.insert(key, self.value(first, levels)?);
+        Ok(())
     }
 }
 
@@ -152,10 +175,15 @@ mod tests {
             ("{\"é\": strict}", "expected a value, found `strict` at line 1 column 7"),
             ("{mode: 1}", "expected a key in double quotes, found `mode` at line 1 column 2"),
             ("{'a': 1}", "text needs straight double quotes at line 1 column 2"),
-            ("[\"a\\.b\"]", "a text holds an unknown escape or a control character at line 1 column 2"),
+            (
+                "[\"a\\.b\"]",
+                "a text holds an unknown escape or a control character at line 1 column 2",
+            ),
             ("[\"a,\n \"b\"]", "a text is not closed on its line at line 1 column 2"),
             ("[1,,2]", "expected a value, found `,` at line 1 column 4"),
-            ("[1e999]", "`1e999` is no JSON at line 1 column 2"),
+            ("[1e999]", "expected a value, found `1e999` at line 1 column 2"),
+            ("[,]", "a comma follows no value at line 1 column 2"),
+            ("[1, / one\n2]", "a comment starts with `//` or `/*` at line 1 column 5"),
             ("{} /* open", "a comment is never closed at line 1 column 4"),
             ("{} {}", "expected nothing more, found `{` at line 1 column 4"),
             ("", "expected a value, found the end at line 1 column 1"),

@@ -5,27 +5,24 @@
 //! policy over its preset. `null` always means "not given".
 
 pub(crate) mod canonical;
-mod comments;
 mod glob;
 pub(crate) mod json;
+pub(crate) mod jsonc;
 mod macros;
 mod pattern;
 mod preset;
 #[cfg(feature = "schema")]
 pub(crate) mod schema;
-mod twice;
 mod values;
 
 use std::cell::{Cell, RefCell};
 
 use serde_json::Value;
 
-pub(crate) use comments::plain_json;
 pub(crate) use glob::glob_matches;
 pub(crate) use macros::{deserialize_by_reading, shape, words};
 pub(crate) use pattern::{Examples, Pattern};
 pub(crate) use preset::{FromPreset, NoPreset, Preset, Section};
-pub(crate) use twice::check_no_key_twice;
 pub(crate) use values::{Limit, Named, OneOrMore, read_word};
 
 use crate::base::error::{Error, Problem};

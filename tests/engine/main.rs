@@ -11,6 +11,7 @@ mod properties;
 mod random;
 mod rules;
 mod run;
+mod secrets;
 mod state;
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,6 +1,6 @@
 // Secrets that a command takes from its environment: a command line shows in the process list.
 
-import { CurblineError, type Policy } from "curbline";
+import { CurblineError, loadPolicy, type Policy } from "curbline";
 
 export const SECRET_OPTIONS = { "secret-env": "strings" } as const;
 
@@ -11,7 +11,7 @@ export const SECRET_HELP = "  --secret-env NAME   mask the value of this environ
  * left out: settings are shared by people who do not all have every key.
  */
 export function withSecretEnv(policy: Policy, options: { "secret-env"?: readonly string[] }): Policy {
-  let masking = policy;
+  const values: string[] = [];
   for (const name of options["secret-env"] ?? []) {
     const complain = (cause: string) => process.stderr.write(`curbline: --secret-env ${cause}\n`);
     const value = process.env[name];
@@ -22,11 +22,13 @@ export function withSecretEnv(policy: Policy, options: { "secret-env"?: readonly
       continue;
     }
     try {
-      masking = masking.withSecrets([value]);
+      // Tried on the default policy, which costs nothing to compile.
+      loadPolicy().withSecrets([value]);
+      values.push(value);
     } catch (error) {
       if (!(error instanceof CurblineError) || error.code !== "invalid_value") throw error;
       complain(`${name}: ${error.problems[0]?.message}`);
     }
   }
-  return masking;
+  return values.length > 0 ? policy.withSecrets(values) : policy;
 }

@@ -42,9 +42,7 @@ pub(super) fn parse(text: &str) -> Result<Value, Error> {
     if text.len() > POLICY_BYTES {
         return Err(too_large(canonical::Excess::Size { bytes: text.len(), limit: POLICY_BYTES }));
     }
-    let text = input::plain_json(text);
-    let value = input::parse(&text, "policy")?;
-    input::check_no_key_twice(&text)?;
+    let value = input::jsonc::parse(text, "policy")?;
     within_limits(value)
 }
 
@@ -60,7 +58,7 @@ fn too_large(excess: canonical::Excess) -> Error {
 
 /// A test tries a pack's examples, so that a hook does not on every call.
 fn parse_pack(text: &str) -> Result<Value, Error> {
-    let mut value = input::parse(&input::plain_json(text), "pack")?;
+    let mut value = input::jsonc::parse(text, "pack")?;
     let rules = value.get_mut("rules").and_then(Value::as_array_mut);
     for rule in rules.into_iter().flatten().filter_map(Value::as_object_mut) {
         rule.remove("mustMatch");

@@ -9,7 +9,12 @@ const MASK = "[curbline:redacted]";
 const call = { tool: "read" };
 
 test("only the parts that hold a secret are copied", () => {
-  const value = { when: new Date(0), db: { user: "ann", password: "FAKE" }, rows: [1n], file: Buffer.from("token=FAKE1") };
+  const value = {
+    when: new Date(0),
+    db: { user: "ann", password: "FAKE" },
+    rows: [1n],
+    file: Buffer.from("token=FAKE1"),
+  };
   const shown = createGuard().mask(value);
   assert.deepEqual(shown, { value: { ...value, db: { user: "ann", password: MASK } }, masked: true, clipped: false });
   assert.deepEqual(Object.keys(shown.value.db), ["user", "password"]);
@@ -68,11 +73,17 @@ test("the model reads bytes that are text, and one line for others", () => {
 });
 
 test("known secrets add up, outlast signing, and show nowhere", () => {
-  const policy = loadPolicy("{} // none").withSecrets(["open sesame"]).signedWith({ key: "k" }).withSecrets(new Set(["hunter2"]));
+  const policy = loadPolicy("{} // none")
+    .withSecrets(["open sesame"])
+    .signedWith({ key: "k" })
+    .withSecrets(new Set(["hunter2"]));
   const output = `open%20sesame ${btoa("hunter2")}`;
   assert.equal(record(policy, undefined, call, { output }).output, `${MASK} ${MASK}`);
   assert.equal(record(loadPolicy("{} // none"), undefined, call, { output }).output, output);
-  assert.doesNotMatch(inspect(policy, { showHidden: true, getters: true, depth: 9 }) + JSON.stringify(policy), /hunter/);
+  assert.doesNotMatch(
+    inspect(policy, { showHidden: true, getters: true, depth: 9 }) + JSON.stringify(policy),
+    /hunter/,
+  );
   for (const [values, code] of [
     ["hunter2", "invalid_type"],
     [["hunter2", undefined], "invalid_type"],

@@ -93,6 +93,6 @@ pub(super) fn next(text: &[u8], from: usize) -> Option<(usize, bool)> {
         state = step(state, byte);
         state < MATCHED
     })?;
-    let is_of_a_key = !state >> (3 * GROUPS + NAMES.len()) != 0;
+    let is_of_a_key = !state >> const { 3 * GROUPS + NAMES.len() } != 0;
     Some((text.offset_of(rest).saturating_add(last).saturating_sub(3), is_of_a_key))
 }

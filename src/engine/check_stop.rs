@@ -6,7 +6,7 @@ use crate::base::error::Error;
 use crate::engine::policy::Policy;
 use crate::model::{Effect, Scope};
 use crate::rules::finding::Findings;
-use crate::rules::stop::StopPayload;
+use crate::rules::stop::{LastClaim, StopPayload};
 
 /// Judges a claim of "done" against the policy and against what the engine has seen.
 ///
@@ -32,7 +32,10 @@ pub fn check_stop(
     let mut report = None;
     let mut outcome = Run::new(policy, state).judge(None, &mut |run| {
         let mut findings = Findings::new("nothing speaks against the claim");
-        let mut judged = run.state.stop.judge_claim(&run.settings.stop, payload, &mut findings);
+        let tests = (&*run.state.failing, &*run.state.weakening);
+        let mut judged =
+            run.state.stop.judge_claim(&run.settings.stop, tests, payload, &mut findings);
+        *run.state.last_claim = LastClaim::new(judged.outcome, run.is_shadow());
         let found = findings.strictest();
         let kind = if found.effect >= Effect::Refuse { "stop_refused" } else { "stop_accepted" };
         let event = found.to_event(kind).within(&Scope::NONE);

@@ -6,6 +6,7 @@ use super::audit::Chain;
 use super::policy::{Mode, Version};
 use super::state::{Agents, Approvals, Deliveries, RecordedTurns};
 use super::sum::parts;
+use crate::facts::checks::Checks;
 use crate::facts::{Declared, Facts};
 use crate::failure::FailureSettings;
 use crate::input::{Named, OneOrMore, Preset, Section};
@@ -79,6 +80,9 @@ parts! {
         loops: loops::Watches,
         /// What a claim of "done" must show.
         stop: stop::Evidence,
+        failing: stop::Failing => stop,
+        weakening: stop::Weakening => stop,
+        last_claim: stop::LastClaim,
     }
 }
 
@@ -92,7 +96,7 @@ impl Settings {
         Declared {
             tools: &self.tools,
             assume_idempotent: self.containment.assume_idempotent,
-            checks: &self.stop.checks,
+            checks: Checks([&self.stop.checks, &self.stop.require.checks]),
         }
     }
 }

@@ -4,22 +4,25 @@ use super::Facts;
 use crate::input::glob_matches;
 use crate::shell::{CommandRule, Script};
 
+/// The policy's checks, from each key that names some.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Checks<'a>(pub(crate) [&'a [CommandRule]; 2]);
+
+impl<'a> Checks<'a> {
+    pub(crate) fn iter(self) -> impl Iterator<Item = &'a CommandRule> {
+        self.0.into_iter().flatten()
+    }
+}
+
 /// Whether the call runs nothing but checks and reads, so that it is no change.
 pub(crate) fn is_check(facts: &Facts<'_>) -> bool {
-    let rules = facts.declared.checks;
-    rules.iter().any(|rule| names_tool(rule, facts))
+    facts.declared.checks.iter().any(|rule| names_tool(rule, facts))
         || facts.script().is_some_and(|script| {
-            let (mut any, mut follows_check) = (false, false);
-            let mut commands = script
-                .commands()
-                .iter()
-                .zip(configured(rules, script).chain(std::iter::repeat(false)));
-            let only = commands.all(|(command, is_configured)| {
-                let checks = is_configured || command.is_test();
-                let keeps_log =
-                    std::mem::replace(&mut follows_check, checks) && command.program() == "tee";
+            let mut any = false;
+            let mut commands = script.commands().iter().zip(checking_commands(facts, script));
+            let only = commands.all(|(command, checks)| {
                 any |= checks;
-                checks || command.is_read_only() || keeps_log
+                checks || command.is_read_only()
             });
             any && only && script.is_fully_parsed()
         })
@@ -29,8 +32,17 @@ pub(crate) fn names_tool(rule: &CommandRule, facts: &Facts<'_>) -> bool {
     glob_matches(rule.as_str(), &facts.call.tool)
 }
 
-/// For each command, whether any rule names it. Empty when there are no rules.
-fn configured(rules: &[CommandRule], script: &Script<'_>) -> impl Iterator<Item = bool> {
+/// For each command, whether it is a check, a well-known test, or the `tee` that keeps one's log.
+pub(crate) fn checking_commands(
+    facts: &Facts<'_>,
+    script: &Script<'_>,
+) -> impl Iterator<Item = bool> {
     let either = |a: Vec<bool>, b: Vec<bool>| a.iter().zip(b).map(|(a, b)| *a || b).collect();
-    rules.iter().map(|rule| rule.matching_commands(script)).reduce(either).into_iter().flatten()
+    let named =
+        facts.declared.checks.iter().map(|rule| rule.matching_commands(script)).reduce(either);
+    let named = named.into_iter().flatten().chain(std::iter::repeat(false));
+    script.commands().iter().zip(named).scan(false, |follows_check, (command, is_named)| {
+        let checks = is_named || command.is_test();
+        Some(std::mem::replace(follows_check, checks) && command.program() == "tee" || checks)
+    })
 }

@@ -33,7 +33,7 @@ use crate::base::{AgentId, AttemptId, CallHash, ToolId, TurnId};
 use crate::failure::Subject;
 use crate::input::{Named, canonical};
 use crate::model::{Call, Scope, Traits};
-use crate::shell::{CommandRule, Place, Script, Targets};
+use crate::shell::{Place, Script, Targets};
 
 /// A call's traits, from the policy first and the runtime second.
 #[derive(Clone, Copy, Debug, Default)]
@@ -66,7 +66,7 @@ pub(crate) struct Declared<'a> {
     /// What holds for a tool with no `idempotent` trait.
     pub(crate) assume_idempotent: bool,
     /// The commands and tools that check the work.
-    pub(crate) checks: &'a [CommandRule],
+    pub(crate) checks: checks::Checks<'a>,
 }
 
 /// A call, with all that follows from it.

@@ -1,7 +1,9 @@
 //! What the rules need to know about a result, worked out once.
 
+use std::cell::OnceCell;
+
 use super::{Facts, checks};
-use crate::failure::{self, Diagnosis};
+use crate::failure::{self, Diagnosis, Tally};
 use crate::model::{Status, ToolResult};
 use crate::text::excerpt;
 
@@ -18,6 +20,7 @@ pub(crate) struct Observed<'a> {
     pub(crate) wants_input: bool,
     /// The result has `changedFiles`, or the call worked and is neither a check nor read-only.
     pub(crate) is_change: bool,
+    tally: OnceCell<Option<Tally>>,
 }
 
 impl<'a> Observed<'a> {
@@ -29,8 +32,15 @@ impl<'a> Observed<'a> {
     ) -> Self {
         let error_excerpt = diagnosis.map(|_| error_excerpt(text)).unwrap_or_default();
         let wants_input = failure::wants_input(result);
-        let observed =
-            Self { result, text, diagnosis, error_excerpt, wants_input, is_change: false };
+        let observed = Self {
+            result,
+            text,
+            diagnosis,
+            error_excerpt,
+            wants_input,
+            is_change: false,
+            tally: OnceCell::new(),
+        };
         let is_change = result.changed_files.as_ref().is_some_and(|files| !files.is_empty())
             || (observed.succeeded() && !facts.is_read_only() && !checks::is_check(facts));
         Self { is_change, ..observed }
@@ -61,6 +71,11 @@ impl<'a> Observed<'a> {
     /// may do so too.
     pub(crate) fn reports_failure(&self) -> bool {
         failure::reports_failure(self.text)
+    }
+
+    /// What a test runner says that it ran. It reads the whole output.
+    pub(crate) fn tally(&self) -> Option<Tally> {
+        *self.tally.get_or_init(|| Tally::of(self.text))
     }
 
     /// Whether the call surely did nothing: it never started, or was turned down as a whole.

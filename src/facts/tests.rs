@@ -22,7 +22,10 @@ fn call(row: &str) -> Call {
 
 fn with_facts<T>(call: &Call, look: impl FnOnce(&Facts<'_>) -> T) -> T {
     let tools = Named::default();
-    look(&Facts::new(Declared { tools: &tools, assume_idempotent: true, checks: &[] }, call))
+    look(&Facts::new(
+        Declared { tools: &tools, assume_idempotent: true, checks: Default::default() },
+        call,
+    ))
 }
 
 /// Each row is a call, `=>` and what `answer` must give for it.

@@ -88,6 +88,14 @@ fn in_note(text: &str) -> Option<i64> {
     })
 }
 
+/// Whether the harness says that the process has not ended, as Codex and Claude Code do.
+pub(crate) fn is_unfinished(text: &str) -> bool {
+    const RUNNING: &str = "Process running with session ID|Command running in background";
+    let lines = text.as_bytes().head(END_BYTES).split(|byte| *byte == b'\n');
+    let mut lines = lines.filter(|line| after_any(line, HEADER).is_none());
+    lines.next().is_some_and(|line| after_any(line, RUNNING).is_some())
+}
+
 fn after_any<'a>(line: &'a [u8], leads: &str) -> Option<&'a [u8]> {
     // This runs on every result, and nearly every line fails here.
     let first = *line.first().filter(|byte| matches!(byte, b'A'..=b'[' | b'<'))?;

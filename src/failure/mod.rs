@@ -14,11 +14,10 @@ mod lines;
 mod phrases;
 mod protocol;
 mod render;
-#[allow(dead_code)]
+#[expect(dead_code, reason = "the loop rules are about to use `says_denied`")]
 mod report;
 mod rules;
 mod standards;
-#[allow(dead_code)]
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -28,14 +27,13 @@ use std::borrow::Cow;
 
 use cause::{Cause, Clue};
 use exit::Exit;
-pub(crate) use exit::exit_code;
+pub(crate) use exit::{exit_code, is_unfinished};
 use fields::Fields;
 pub(crate) use protocol::wants_input;
 pub(crate) use render::result_text;
-#[allow(unused_imports)]
+#[expect(unused_imports, reason = "the loop rules are about to use `says_denied`")]
 pub(crate) use report::{reports_failure, says_denied};
 pub(crate) use rules::FailureSettings;
-#[allow(unused_imports)]
 pub(crate) use summary::Tally;
 
 use crate::base::{ToolId, hash};
@@ -58,6 +56,8 @@ pub(crate) struct Diagnosis {
     pub(crate) outcome_unknown: bool,
     /// The call was turned down before it did anything.
     pub(crate) had_no_effect: bool,
+    /// It may be what a check found, and not that the check could not start or finish.
+    pub(crate) may_be_verdict: bool,
     /// For the model: what to do about this kind of failure.
     pub(crate) advice: Cow<'static, str>,
 }
@@ -150,6 +150,8 @@ pub(crate) fn diagnose(
             || crashed
             || matches!(cause, Cause::GaveUp | Cause::KeyInUse))
             && failed_as_a_whole(subject, result, &fields),
+        may_be_verdict: !may_have_run
+            && !matches!(cause, Cause::NoCommand | Cause::Usage | Cause::NotFound),
         advice: cause.advice().into(),
     };
     if let Some(reason) = given.filter(|_| coded.is_none()) {

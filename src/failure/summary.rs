@@ -16,6 +16,8 @@ const LINE_BYTES: usize = 400;
 const NOTHING_RAN: &str = "no tests ran|No tests found|No test files found|No examples found|\
     [no test files]|[no tests to run]|No tests to run|Tests are skipped|No test matches|\
     No test is available";
+/// How unittest, Jest, Vitest and node:test open a summary that may have only one count.
+const ONE_COUNT: &str = "Ran |OK (|FAILED (|Tests|# |\u{2139} ";
 /// How a runner opens the line of one failed test.
 const FAILED_TEST: &str = "FAILED |FAIL:|FAIL |FAIL\t|--- FAIL|not ok |short test summary";
 
@@ -31,6 +33,8 @@ pub(crate) struct Tally {
     is_known: bool,
     /// Tests ran that no count covers.
     has_uncounted: bool,
+    /// A test file has failed, whether or not any test in it ran.
+    has_failed_file: bool,
 }
 
 impl Tally {
@@ -45,12 +49,16 @@ impl Tally {
 
     /// The tests that came to a verdict.
     pub(crate) fn ran(self) -> u32 {
-        self.passed.saturating_add(self.failed).max(self.total.saturating_sub(self.skipped))
+        // One test may fail several times, so a total is the better count.
+        match self.total {
+            0 => self.passed.saturating_add(self.failed),
+            total => total.saturating_sub(self.skipped).max(self.passed),
+        }
     }
 
     /// Whether none was found, or all were skipped or filtered out.
     pub(crate) fn is_empty(self) -> bool {
-        self.ran() == 0 && !self.has_uncounted
+        self.ran() == 0 && self.failed == 0 && !self.has_failed_file && !self.has_uncounted
     }
 
     /// Whether [`Self::ran`] counts all that ran.
@@ -82,6 +90,9 @@ impl Tally {
         } else if line.starts_with("ok  \t") || line.starts_with("FAIL\t") {
             self.is_known = true;
             self.has_uncounted |= self.ran() == 0;
+        } else if line.starts_with("FAIL ") {
+            // Jest and Vitest count no test of a file that does not load.
+            self.has_failed_file = true;
         } else {
             // A runner that is not known, or a known one behind a task runner's prefix.
             self.has_uncounted |= self.ran() == 0 && tells_of_passes(line);
@@ -154,20 +165,24 @@ fn counts(line: &[u8]) -> Option<Tally> {
     let (mut rest, mut before, mut any) = (line, None, false);
     // Whether each count stands before its label. The first one tells.
     let mut leads = None;
+    // One count alone may be anything: `total 96`, `Error 404`.
+    let mut is_plain = ONE_COUNT.split('|').any(|start| line.starts_with(start.as_bytes()));
     loop {
         let word;
         (word, rest) = rest.span(|byte| !is_alnum(byte)).1.span(is_alnum);
         let known = Word::of(word);
         let is_time = word.head(1).has(u8::is_ascii_digit) && word.has(u8::is_ascii_alphabetic);
         if word.is_empty() || any && (is_time || listed!(known, "in duration finished occurred")) {
-            tally.is_known |= word == b"in" && rest.after_shape(b" 9").is_some();
-            return any.then_some(tally);
+            let is_timed = word == b"in" && rest.after_shape(b" 9").is_some();
+            tally.is_known |= is_timed;
+            return (any && (is_plain || is_timed)).then_some(tally);
         }
         if word.iter().all(|&byte| is_digit(byte)) {
-            let next = rest.after(b" ").and_then(|rest| label(Word::of(rest.span(is_letter).0)));
-            let found = if *leads.get_or_insert(next.is_some()) { next } else { before.take() };
-            if let Some(found) = found {
+            let next = Word::of(rest.after(b" ").unwrap_or(&[]).span(is_letter).0);
+            let is_first = *leads.get_or_insert(label(next).is_some());
+            if let Some(found) = if is_first { label(next) } else { before.take() } {
                 tally.count(found, u32::try_from(decimal(word)).ok()?);
+                is_plain |= any || listed!(next, "passed passing pass failed failing fail pending");
                 any = true;
             }
         } else if let Some(label) = label(known) {

@@ -29,6 +29,8 @@ pub struct Inspection {
     /// The gates that the policy has on, in the order of the chain. One with nothing to check
     /// (`circuit` while none is open) stays out of a trace.
     pub gates: Vec<&'static str>,
+    /// The checks that `stop.checks` and `stop.require` name.
+    pub checks: Vec<String>,
     /// What is spent, and what is left.
     pub budgets: Budgets,
     /// The ids of the policy's rules, with those that it inherits. Absent when it has none.
@@ -58,7 +60,7 @@ words! {
         Completed = "completed",
         /// The agent declared that it cannot finish.
         Stuck = "stuck",
-        /// It ended with a claim of "done" that was refused.
+        /// Its claim of "done" was refused too often, or in shadow mode would have been.
         Unverified = "unverified",
         /// A loop, a budget, a rule or a critical circuit has stopped it.
         Halted = "halted",

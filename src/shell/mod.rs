@@ -38,7 +38,7 @@ pub(crate) use braces::first_group;
 pub(crate) use host::{Host, ipv4, urls_in};
 pub(crate) use options::listed;
 pub(crate) use patch::{in_patch, is_patch};
-pub(crate) use path::{Extent, Path, Place};
+pub(crate) use path::{Extent, PROJECT, Path, Place};
 pub(crate) use programs::unversioned;
 pub(crate) use rule::CommandRule;
 pub(crate) use targets::{Doubt, Part, Run, Targets, Touch};

@@ -11,7 +11,7 @@ use super::{Run, UNKNOWN, is_unknown, listed};
 /// The start of a path in the folder for temporary files, wherever that is.
 pub(super) const TEMPORARY: &str = "$TMPDIR";
 /// The start of a path in the project, when the call does not say where that is.
-const PROJECT: &str = "$PWD";
+pub(crate) const PROJECT: &str = "$PWD";
 
 /// How much of what is at a path is meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

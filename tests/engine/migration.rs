@@ -29,6 +29,9 @@ fn a_scenario_goes_on_with_the_verdicts_of_the_release() {
         let mut session = resume(Policy::from_value(fixture["policy"].clone()).unwrap(), &fixture);
         for op in fixture["ops"].as_array().unwrap() {
             let (got, then) = (gist(&session.apply(op)), op["verdict"].as_str());
+            // The release took this failed process for a success.
+            let is_corrected = op["result"]["output"] == r#"{"stdout":"x","exitCode":1}"#;
+            let then = if is_corrected { Some("allow retry_allowed") } else { then };
             if got.as_deref() != then {
                 faults.push(format!("{}: {got:?}, and not {then:?}", fixture["name"]));
             }

@@ -225,5 +225,8 @@ fn the_summaries_of_twelve_runners() {
     for text in ["0 errors, 0 warnings", "Found 0 errors.", "All checks passed!", "2 skipped", ""] {
         assert_eq!(Tally::of(text), None, "{text}");
     }
+    let noisy =
+        Tally::of("total 96\nError 404\n2 errors\nTOTAL 120 10 92%\n3 passed in 1s").unwrap();
+    assert_eq!((noisy.ran(), noisy.failed), (3, 0));
     assert!(!Tally::of("web:test: 4 passed\nNo tests found").unwrap().is_empty());
 }

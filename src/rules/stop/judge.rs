@@ -5,11 +5,13 @@ use serde_json::Map;
 use super::audit::Audit;
 use super::contract::{Contract, LIST_ITEMS, reconcile_ids};
 use super::evidence::Evidence;
-use super::{StopPayload, StopSettings};
+use super::standing::either;
+use super::{Failing, StopPayload, StopSettings, Weakening};
 use crate::model::{AllowedAction, Decision, Effect, Severity, StopOutcome, StopReport};
 use crate::rules::finding::{Finding, Findings};
 use crate::text::{excerpt, quote};
 
+const WEAKENED_TESTS: &str = "stop.weakenedTests";
 const WAY_OUT: &str = "If you cannot finish, say so with a `stuck_declaration` that has `check`, \
                        `approaches_tried` and `obstacle`";
 const AS_TRAILER: &str =
@@ -18,6 +20,8 @@ const AS_TRAILER: &str =
 /// A rule that is on, and what it found.
 struct Step {
     gate: &'static str,
+    /// The policy key behind it.
+    rule: &'static str,
     failure: StopOutcome,
     gaps: Vec<String>,
     remedy: String,
@@ -28,13 +32,27 @@ impl Evidence {
     pub(crate) fn judge_claim(
         &mut self,
         settings: &StopSettings,
+        (failing, weakening): (&Failing, &Weakening),
         payload: &StopPayload,
         findings: &mut Findings,
     ) -> StopReport {
         let contract = read(settings, payload);
         let (required, warning) = reconcile_ids(&settings.required_ids, &contract.required_ids);
         let mut doubts = Vec::new();
-        let steps = self.steps(settings, &contract, &required, &mut doubts);
+        let mut steps = Vec::from_iter(self.checks_step(settings, failing));
+        let mut weakened = Vec::new();
+        match settings.weakened_tests.0 {
+            Some(Effect::Refuse) => steps.push(Step {
+                gate: "stop_tests",
+                rule: WEAKENED_TESTS,
+                failure: StopOutcome::FailedInvariants,
+                gaps: weakening.signs(),
+                remedy: "Bring those tests back, and make them pass by fixing the code.".to_owned(),
+            }),
+            Some(_) => weakened = weakening.signs(),
+            None => {}
+        }
+        steps.extend(self.field_steps(settings, &contract, &required, &mut doubts));
         let mut report = StopReport {
             outcome: StopOutcome::Completed,
             source: contract.source,
@@ -64,13 +82,14 @@ impl Evidence {
             }
         } else {
             add_steps(&steps, "", findings);
-            findings.add("stop", completed(&doubts));
+            findings.add("stop", completed(&weakened, &doubts));
         }
+        report.warnings.append(&mut weakened);
         report.warnings.append(&mut doubts);
         report
     }
 
-    fn steps(
+    fn field_steps(
         &self,
         settings: &StopSettings,
         contract: &Contract,
@@ -78,17 +97,20 @@ impl Evidence {
         doubts: &mut Vec<String>,
     ) -> Vec<Step> {
         let mut steps = Vec::new();
-        steps.extend(self.checks_step(settings));
-        let mut add = |gate, failure, remedy: &str, judge: &dyn Fn(&mut Audit<'_>)| {
+        let mut add = |(gate, rule), failure, remedy: &str, judge: &dyn Fn(&mut Audit<'_>)| {
             let mut audit = Audit::new(settings, self);
             judge(&mut audit);
             doubts.append(&mut audit.doubts);
-            steps.push(Step { gate, failure, gaps: audit.gaps, remedy: remedy.to_owned() });
+            steps.push(Step { gate, rule, failure, gaps: audit.gaps, remedy: remedy.to_owned() });
         };
         if settings.reads_fields() {
             let remedy = "Give stop fields, such as `truth_claims` with `modified_files` and \
                           `tests_ran`, as structured data with each key once.";
-            add("stop_contract", StopOutcome::FailedStopContract, remedy, &|audit| {
+            let step = (
+                "stop_contract",
+                if contract.faults.is_empty() { "stop.requireStructured" } else { "stop" },
+            );
+            add(step, StopOutcome::FailedStopContract, remedy, &|audit| {
                 audit.gaps.clone_from(&contract.faults);
                 audit.gaps.extend(contract.diagnostic.iter().map(|d| d.gap_description.to_owned()));
             });
@@ -96,9 +118,14 @@ impl Evidence {
         if let Some(claims) = contract.truth_claims.as_ref().filter(|_| settings.verify_claims) {
             let remedy =
                 "Do that work, or claim only the files and commands as you really used them.";
-            add("stop_claims", StopOutcome::FailedRequirements, remedy, &|audit| {
-                audit.truth_claims(claims);
-            });
+            add(
+                ("stop_claims", "stop.verifyClaims"),
+                StopOutcome::FailedRequirements,
+                remedy,
+                &|audit| {
+                    audit.truth_claims(claims);
+                },
+            );
         }
         let given = contract.requirement_audit.as_ref();
         if !settings.required_ids.is_empty()
@@ -106,21 +133,25 @@ impl Evidence {
         {
             let remedy = "Meet each requirement, and list it in `requirement_audit.items` with its \
                           `id`, `status` and `evidence` (`cmd:LINE`, `tool:NAME` or a path).";
-            add("stop_requirements", StopOutcome::FailedRequirements, remedy, &|audit| {
+            let is_named = !settings.required_ids.is_empty();
+            let rule = if is_named { "stop.requiredIds" } else { "stop.auditRequirements" };
+            add(("stop_requirements", rule), StopOutcome::FailedRequirements, remedy, &|audit| {
                 audit.requirements(given, required);
             });
         }
         let remedy = "Test each challenge, and give it in `challenge_coverage` as \
                       `{\"covered\": true, \"evidence\": [\"cmd:LINE\"]}`.";
         let is_required = !settings.challenges.is_empty();
+        let step =
+            ("stop_challenges", if is_required { "stop.challenges" } else { "stop.verifyClaims" });
         match &contract.challenge_coverage {
             Some(coverage) if is_required || settings.verify_claims => {
-                add("stop_challenges", StopOutcome::FailedChallenges, remedy, &|audit| {
+                add(step, StopOutcome::FailedChallenges, remedy, &|audit| {
                     audit.challenges(coverage);
                 });
             }
             None if is_required => {
-                add("stop_challenges", StopOutcome::MissingChallengeCoverage, remedy, &|audit| {
+                add(step, StopOutcome::MissingChallengeCoverage, remedy, &|audit| {
                     let names: Vec<String> = settings.challenges.iter().map(|n| quote(n)).collect();
                     audit
                         .gaps
@@ -132,28 +163,28 @@ impl Evidence {
         steps
     }
 
-    fn checks_step(&self, settings: &StopSettings) -> Option<Step> {
-        let rules = &settings.checks;
-        let names: Vec<String> = rules.iter().map(|rule| quote(rule.as_str())).collect();
-        let names = names.join(" or ");
-        let mut gaps = Vec::new();
-        if self.has_changed && !rules.iter().any(|rule| self.has_passed(rule)) {
-            let why = match (self.failed_check, self.masked_check) {
-                (true, _) => " (the last run failed)",
-                (_, true) => " (the last run did not show the check's own exit code)",
-                _ => "",
-            };
-            gaps.push(format!("no run of {names} has passed since the last change{why}"));
+    fn checks_step(&self, settings: &StopSettings, failing: &Failing) -> Option<Step> {
+        let entries = settings.require.entries();
+        let entries =
+            entries.map(|(rules, when)| (rules, self.checks.gaps_of_entry(rules, when, failing)));
+        let any = Some(&*settings.checks).filter(|rules| !rules.is_empty());
+        let any = any.map(|rules| (rules, self.checks.gaps_of_any(rules, failing)));
+        let is_any_unmet = any.as_ref().is_some_and(|(_, gaps)| !gaps.is_empty());
+        let (mut gaps, mut names, mut advice) = (Vec::new(), Vec::new(), String::new());
+        for (rules, own) in any.into_iter().chain(entries).filter(|(_, gaps)| !gaps.is_empty()) {
+            gaps.extend(own);
+            names.push(either(rules));
+            for own in rules.iter().filter_map(|rule| rule.advice()) {
+                advice.extend([" ", &excerpt(own, 1000)]);
+            }
         }
-        let mut remedy = format!(
-            "Run {names} after your last edit, with no pipe, `;` or `||` after it, and fix what fails."
+        let remedy = format!(
+            "Run {} after your last edit, with no pipe, `;` or `||` after it, and fix what fails.{advice}",
+            names.join(", and ")
         );
-        for advice in rules.iter().filter_map(|rule| rule.advice()) {
-            remedy.push(' ');
-            remedy.push_str(&excerpt(advice, 1000));
-        }
+        let rule = if is_any_unmet { "stop.checks" } else { "stop.require" };
         let failure = StopOutcome::FailedInvariants;
-        (!rules.is_empty()).then_some(Step { gate: "stop_checks", failure, gaps, remedy })
+        settings.has_checks().then_some(Step { gate: "stop_checks", rule, failure, gaps, remedy })
     }
 }
 
@@ -173,7 +204,7 @@ fn add_steps(steps: &[Step], advice: &str, findings: &mut Findings) {
             let refusal = Finding::new(Effect::Refuse, step.failure.as_str(), step.gaps.join("; "));
             return findings.add(
                 step.gate,
-                refusal.advice(advice).next(Decision::Block, AllowedAction::Debug),
+                refusal.by(step.rule).advice(advice).next(Decision::Block, AllowedAction::Debug),
             );
         }
         findings.add(step.gate, Finding::pass("nothing is missing"));
@@ -199,18 +230,24 @@ fn unverified(refusals: u32, gaps: &[String]) -> Finding {
     let gaps = gaps.join("; ");
     let reason = format!("the stop was refused {refusals} times with nothing changed: {gaps}");
     Finding::new(Effect::Halt, StopOutcome::Unverified.as_str(), reason)
+        .by("stop.maxRefusals")
         .advice(format!("The run ends here. Tell the user that the work is unverified: {gaps}."))
         .next(Decision::Escalate, AllowedAction::HumanGate)
         .severity(Severity::High)
 }
 
-fn completed(doubts: &[String]) -> Finding {
+fn completed(weakened: &[String], doubts: &[String]) -> Finding {
     let code = StopOutcome::Completed.as_str();
-    if doubts.is_empty() {
+    if weakened.is_empty() && doubts.is_empty() {
         return Finding::new(Effect::Allow, code, "nothing speaks against the claim");
     }
-    let doubts = doubts.join("; ");
+    let (rule, request) = match weakened {
+        [] => ("stop.verifyClaims", ""),
+        _ => (WEAKENED_TESTS, " Tell the user how the tests changed, and why."),
+    };
+    let doubts = [weakened, doubts].concat().join("; ");
     Finding::new(Effect::Warn, code, format!("the claim is accepted, but {doubts}"))
-        .advice(format!("Your claim is accepted, but {doubts}."))
+        .by(rule)
+        .advice(format!("Your claim is accepted, but {doubts}.{request}"))
         .next(Decision::Continue, AllowedAction::Continue)
 }

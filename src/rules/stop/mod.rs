@@ -5,28 +5,40 @@
 //! that cannot finish always has an honest way out, and one that only repeats itself is ended.
 
 mod audit;
-mod checks;
+mod changes;
 pub(crate) mod contract;
 mod evidence;
+mod failing;
 mod judge;
 mod memory;
+mod outcome;
 mod paths;
 mod references;
+mod require;
+mod runs;
+mod selection;
+mod standing;
 #[cfg(test)]
 mod tests;
 pub(crate) mod trailer;
+mod weakening;
 
 use serde_json::Value;
 
 pub(crate) use evidence::Evidence;
+pub(crate) use failing::Failing;
+pub(crate) use outcome::LastClaim;
+use require::Required;
+use weakening::OnWeakening;
+pub(crate) use weakening::Weakening;
 
 use crate::base::error::{Error, Problem};
 use crate::base::limits::STOP_BYTES;
 use crate::base::{AgentId, Slot};
-use crate::facts::{Facts, Observed};
+use crate::facts::{Facts, Observed, PathPattern};
 use crate::input::canonical::{self, Excess};
 use crate::input::{FromPreset, Limit, Preset, Section, shape};
-use crate::model::Inspection;
+use crate::model::{Effect, Inspection};
 use crate::rules::{GateChain, Notes, Room, Rule};
 use crate::shell::CommandRule;
 
@@ -74,8 +86,15 @@ shape! {
     /// What a claim of "done" must show.
     #[derive(Debug)]
     pub(crate) struct StopSettings {
-        /// Commands or tool names. One of them must have passed since the last change.
+        /// Commands or tool names. One of them must have passed since the last change, and none
+        /// may be left failing.
         pub(crate) checks: Vec<CommandRule>,
+        /// Checks of which each must have passed since the last change that concerns it.
+        pub(crate) require: Required,
+        /// Paths whose change calls for no check, such as `**/*.md`.
+        pub(crate) ignore_changes: Vec<PathPattern>,
+        /// What a claim gets when tests were skipped, deleted or emptied, or fewer ran than before.
+        pub(crate) weakened_tests: OnWeakening,
         /// Refuses a claim whose files, tests or evidence contradict the recorded calls.
         pub(crate) verify_claims: bool,
         /// Refuses a `requirement_audit` that is malformed or has an item that fails.
@@ -101,6 +120,9 @@ impl FromPreset for StopSettings {
         let challenges = "null_inputs boundary_values error_handling graveyard_regression";
         Self {
             checks: Vec::new(),
+            require: Required::default(),
+            ignore_changes: Vec::new(),
+            weakened_tests: OnWeakening(on.then_some(Effect::Warn)),
             verify_claims: on,
             audit_requirements: on,
             required_ids: Vec::new(),
@@ -114,6 +136,10 @@ impl FromPreset for StopSettings {
 }
 
 impl StopSettings {
+    fn has_checks(&self) -> bool {
+        !self.checks.is_empty() || !self.require.checks.is_empty()
+    }
+
     /// Whether any rule depends on what the stop fields say.
     fn reads_fields(&self) -> bool {
         self.verify_claims
@@ -133,12 +159,12 @@ impl Rule for Evidence {
 
     fn observe(
         evidence: &mut Slot<'_, Self>,
-        _: &Self::Settings,
+        settings: &Self::Settings,
         facts: &Facts<'_>,
         observed: &Observed<'_>,
         _: &mut Notes,
     ) {
-        evidence.take_in(facts, observed);
+        evidence.take_in(settings, facts, observed);
     }
 
     fn new_task(evidence: &mut Slot<'_, Self>, _: &Self::Settings, only: Option<AgentId>) {
@@ -151,5 +177,8 @@ impl Rule for Evidence {
         Ok(())
     }
 
-    fn report(_: &Slot<'_, Self>, _: &Self::Settings, _: &mut Inspection) {}
+    fn report(_: &Slot<'_, Self>, settings: &Self::Settings, report: &mut Inspection) {
+        let checks = settings.checks.iter().chain(&settings.require.checks);
+        report.checks = checks.map(|check| check.as_str().to_owned()).collect();
+    }
 }

@@ -1,21 +1,18 @@
-//! Finds the files that a call names, and compares paths without a file system.
+//! Compares the paths of a claim with those of calls, without a file system.
 //!
-//! The working directory is not known, so `/repo/src/a.py`, `src/a.py` and `a.py` have to pass as
+//! A claim has no working directory, so `/repo/src/a.py`, `src/a.py` and `a.py` have to pass as
 //! one file, while `lib/a.py` does not. A path is therefore kept as its last three parts.
 
-use serde_json::Value;
-
-use super::memory::Mark;
+use super::memory::{Entry, Mark};
 use crate::base::hash;
-
-/// How deep in the arguments paths are looked for, as in `{ edits: [{ path }] }`.
-const LEVELS: u8 = 4;
+use crate::facts::Facts;
+use crate::shell::PROJECT;
 
 pub(super) fn mark(path: &str) -> Mark {
     let mut parts = path
         .rsplit(['/', '\\'])
         .filter(|part| !part.is_empty() && *part != ".")
-        .take_while(|part| *part != ".." && *part != "~" && !part.starts_with('\0'));
+        .take_while(|part| *part != ".." && *part != "~" && !part.starts_with(['\0', '$']));
     let name = hash::quick(parts.next().unwrap_or("")) as u32;
     let mut folder = || parts.next().map_or(0, |part| (hash::quick(part) as u8).max(1));
     Mark { name, parent: folder(), grandparent: folder() }
@@ -40,54 +37,17 @@ pub(super) fn file_of(reference: &str) -> &str {
     without_drive.split([':', '#']).next().unwrap_or("")
 }
 
-/// Visits the paths under keys that say so, and those in the headers of a patch.
-pub(super) fn in_args(value: &Value, visit: &mut dyn FnMut(&str)) {
-    under_key("", value, LEVELS, visit);
+pub(super) fn file_name(path: &str) -> &str {
+    path.trim_end_matches('/').rsplit(['/', '\\']).next().unwrap_or("")
 }
 
-fn under_key(key: &str, value: &Value, levels: u8, visit: &mut dyn FnMut(&str)) {
-    let ends_with = |end: &str| {
-        let tail = key.len().checked_sub(end.len()).and_then(|start| key.get(start..));
-        tail.is_some_and(|tail| tail.eq_ignore_ascii_case(end))
-    };
-    match (value, levels.checked_sub(1)) {
-        (Value::String(text), _) if matches!(key, "" | "patch" | "diff" | "input") => {
-            in_patch(text, visit);
-        }
-        (Value::String(text), _) => {
-            let names_file = ["path", "paths", "file", "files", "filename", "file_name"]
-                .into_iter()
-                .any(ends_with);
-            let may_name_file = matches!(key, "source" | "destination" | "target" | "src" | "dest");
-            if (names_file && !text.is_empty() && !text.contains('\n'))
-                || (may_name_file && is_path_like(text))
-            {
-                visit(text);
-            }
-        }
-        (Value::Array(items), Some(levels)) => {
-            items.iter().for_each(|item| under_key(key, item, levels, visit));
-        }
-        (Value::Object(object), Some(levels)) => {
-            crate::input::canonical::entries(object)
-                .for_each(|(key, item)| under_key(key, item, levels, visit));
-        }
-        _ => {}
-    }
+pub(super) fn is_same(a: &str, b: &str) -> bool {
+    mark(a).fits(mark(b))
 }
 
-pub(super) fn in_patch(patch: &str, visit: &mut dyn FnMut(&str)) {
-    const HEADERS: [&str; 6] = [
-        "*** Update File: ",
-        "*** Add File: ",
-        "*** Delete File: ",
-        "*** Move to: ",
-        "+++ b/",
-        "--- a/",
-    ];
-    for line in patch.lines().filter(|line| line.starts_with(['*', '+', '-'])) {
-        if let Some(path) = HEADERS.iter().find_map(|header| line.strip_prefix(header)) {
-            visit(path.split('\t').next().unwrap_or("").trim());
-        }
-    }
+/// A resolved path as the agent would write it, from the project's root.
+pub(super) fn in_project<'p>(path: &'p str, facts: &Facts<'_>) -> &'p str {
+    let root = facts.call.root.as_deref().or(facts.call.cwd.as_deref()).unwrap_or(PROJECT);
+    let rest = path.strip_prefix(root.trim_end_matches('/'));
+    rest.and_then(|rest| rest.strip_prefix('/')).unwrap_or(path)
 }

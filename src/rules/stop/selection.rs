@@ -1,0 +1,174 @@
+//! Which part of a suite a run took.
+//!
+//! `pytest -k one` matches the check `pytest`, and proves nothing of the other tests. Runners have
+//! too many options to know them all, so a word that is not known to be harmless narrows the run.
+//! That errs towards asking for the failed command once more.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::runs::CheckRun;
+use crate::base::{List, hash};
+use crate::facts::Facts;
+use crate::input::{canonical, glob_matches};
+use crate::shell::listed;
+use crate::text::lexicon;
+
+/// Options whose value picks tests.
+const FILTERS: &str = "-k -m -t -g -f -e -E -p -w -pl -run -skip -Dtest -Dit.test --grep --fgrep \
+    --filter --tests --test --bin --example --package --project --selectProjects --projects --tag \
+    --testNamePattern --testPathPattern --testPathPatterns --testPathIgnorePatterns --shard \
+    --test-name-pattern --test-skip-pattern --deselect --ignore --ignore-glob --exclude --skip";
+/// Options that pick tests by themselves.
+const PARTS: &str = "--lib --bins --doc --ignored --test-only --invert -short";
+/// Options that pick other tests each time.
+const MOVING: &str = "--lf --last-failed --sw --stepwise --onlyChanged --onlyFailures --changed \
+    --changedSince --only-failures --next-failure --testmon";
+/// Words that add to what runs.
+const WIDER: &str = "./... --workspace --all --all-features --all-targets --include-ignored -race";
+/// Options whose value is no test.
+const SETTINGS: &str = "-c -n -j -r -o -W -P --tb --color --config --reporter --test-reporter --format \
+    --timeout -timeout --maxfail --cov --cov-report --junitxml --rootdir --log-level --capture \
+    --dist --logger --verbosity --configuration --require --import --settings --profile --target \
+    --features --message-format --console -tags -coverprofile";
+/// Operands that name a subcommand or the whole suite.
+const WHOLE: &str = ". run test tests spec";
+
+/// More words than this are seldom typed, and the state must stay small.
+const MOST_WORDS: usize = 8;
+const WORD_BYTES: usize = 100;
+
+/// With no words, the whole suite.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Selection {
+    /// Options, and then the files, folders and names of tests.
+    words: List<String, MOST_WORDS>,
+    /// The folder that the line changed to, or 0.
+    folder: u32,
+}
+
+fn is_target(word: &str) -> bool {
+    !word.starts_with('-') && !listed(WIDER, word)
+}
+
+impl Selection {
+    pub(super) fn of(run: &CheckRun<'_>, facts: &Facts<'_>) -> Self {
+        let mut selection = Self::default();
+        let Some((at, command)) = run.command else {
+            selection.read_args(facts);
+            return selection;
+        };
+        let earlier = facts.script().and_then(|it| it.commands().get(..at)).unwrap_or(&[]);
+        let folder = earlier.iter().rfind(|it| it.program() == "cd").and_then(|cd| cd.words.last());
+        let name = folder.and_then(|path| path.trim_end_matches('/').rsplit('/').next());
+        selection.folder = name.map_or(0, |name| hash::quick(name) as u32);
+
+        let own = run.rule.map_or("", |rule| rule.as_str());
+        let mut words = command.words.iter().skip(1).map(|word| &**word);
+        while let Some(word) = words.next() {
+            let (name, attached) = word.split_once('=').unwrap_or((word, ""));
+            let mut value = || if name == word { words.next().unwrap_or("") } else { attached };
+            if listed(own, word)
+                || listed(WHOLE, word.trim_start_matches("./").trim_end_matches('/'))
+            {
+                continue;
+            } else if listed(FILTERS, name) {
+                // pytest's `-p no:plugin` is not cargo's `-p package`.
+                let value = Some(value()).filter(|value| !value.starts_with("no:"));
+                value
+                    .into_iter()
+                    .for_each(|value| selection.add(&[name, " ", value].concat(), facts));
+            } else if listed(SETTINGS, name) {
+                value();
+            } else if [PARTS, MOVING, WIDER].iter().any(|list| listed(list, name)) {
+                selection.add(word, facts);
+            } else if word.starts_with("-k") {
+                selection.add(&["-k ", word.get(2..).unwrap_or("")].concat(), facts);
+            } else if !word.starts_with('-') && word.contains(char::is_alphabetic) {
+                selection.add(word.trim_start_matches("./"), facts);
+            }
+        }
+        selection
+    }
+
+    /// The arguments of a tool that is itself the check.
+    fn read_args(&mut self, facts: &Facts<'_>) {
+        let picks = |key: &str| {
+            lexicon::listed!(
+                key,
+                "path paths file files file-path target targets test tests test-file test-files \
+                 test-name test-path name filter pattern grep selector suite"
+            )
+        };
+        let fields = facts.call.args.value().as_object().into_iter().flat_map(canonical::entries);
+        for (_, value) in fields.filter(|(key, _)| picks(key)) {
+            let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+            let words = values.iter().filter_map(Value::as_str);
+            words
+                .filter(|word| !word.is_empty() && !listed(WHOLE, word))
+                .for_each(|it| self.add(it, facts));
+        }
+    }
+
+    /// Options go first, so that a full list loses only targets.
+    fn add(&mut self, word: &str, facts: &Facts<'_>) {
+        let at = if is_target(word) { self.words.len() } else { 0 };
+        self.words.insert(at, facts.redactor.excerpt(word, WORD_BYTES));
+        self.words.truncate(MOST_WORDS);
+    }
+
+    fn targets(&self) -> impl Iterator<Item = &String> {
+        self.words.iter().filter(|word| is_target(word))
+    }
+
+    pub(super) fn is_whole(&self) -> bool {
+        self.words.iter().all(|word| listed(WIDER, word))
+    }
+
+    /// Equal for runs that take the same tests. `None` when that depends on earlier runs.
+    pub(super) fn key(&self) -> Option<u64> {
+        let moves =
+            self.words.iter().any(|word| listed(MOVING, word.split('=').next().unwrap_or("")));
+        (!moves).then(|| self.words.iter().fold(self.folder.into(), hash::mix))
+    }
+
+    /// Takes out what `other` ran too, and says whether that was all.
+    pub(super) fn subtract(&mut self, other: &Self) -> bool {
+        let filters = other.words.iter().filter(|word| !is_target(word) && !listed(WIDER, word));
+        let is_comparable = (self.folder == other.folder || self.folder == 0 || other.folder == 0)
+            && filters.into_iter().all(|filter| self.words.contains(filter))
+            && self.words.iter().all(|word| !listed(WIDER, word) || other.words.contains(word));
+        is_comparable
+            && (other.targets().next().is_none()
+                || self.drop_targets(&|own| other.targets().any(|it| is_within(own, it))))
+    }
+
+    /// Says whether there were targets, and none is left.
+    pub(super) fn drop_targets(&mut self, is_gone: &dyn Fn(&str) -> bool) -> bool {
+        let had_any = self.targets().next().is_some();
+        self.words.retain(|word| !is_target(word) || !is_gone(word));
+        had_any && self.targets().next().is_none()
+    }
+
+    /// The command that runs it, given that of the whole suite.
+    pub(super) fn after(&self, check: &str) -> String {
+        self.words.iter().fold(check.to_owned(), |line, word| line + " " + word)
+    }
+}
+
+/// Whether `inner` is `outer` or a part of it: `a/b.py::one` of `a`, `a.b.One` of `a.b`. Either may
+/// be a longer path to the same place.
+pub(super) fn is_within(inner: &str, outer: &str) -> bool {
+    let outer = outer.trim_end_matches("/...").trim_end_matches('/');
+    let ends = |path| std::iter::successors(Some(path), |it: &&str| Some(it.split_once('/')?.1));
+    let starts_with = |inner: &str, outer: &str| {
+        let rest = inner.strip_prefix(outer).filter(|_| !outer.is_empty());
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', ':', '.', '[', '#']))
+    };
+    glob_matches(outer, inner)
+        || match (inner.starts_with('/'), outer.starts_with('/')) {
+            (true, false) => ends(inner).any(|inner| starts_with(inner, outer)),
+            (false, true) => ends(outer).any(|outer| starts_with(inner, outer)),
+            _ => starts_with(inner, outer),
+        }
+}

@@ -1,0 +1,184 @@
+//! What a call wrote into test files, as far as its arguments show it.
+
+use serde_json::Value;
+
+use super::source::{is_test_file, is_test_folder};
+use crate::facts::Facts;
+use crate::input::canonical;
+use crate::rules::stop::changes;
+use crate::rules::stop::paths::file_name;
+use crate::shell::{Invocation, Script};
+use crate::text::lexicon::listed;
+
+/// How deep in the arguments edits are looked for, as in `{ edits: [{ old_string }] }`.
+const LEVELS: u8 = 3;
+/// More files than this in one call are a generator's work, and each would be compared with all.
+const MOST_FILES: usize = 64;
+
+/// What happened to a file that may hold tests.
+#[derive(Clone, Copy)]
+pub(super) enum Edit<'a> {
+    Part {
+        old: &'a str,
+        new: &'a str,
+    },
+    Whole(&'a str),
+    /// It came into being, with contents that the call does not show.
+    Made,
+    Deleted,
+    /// From version control.
+    Restored,
+}
+
+type Visit<'v> = dyn FnMut(&str, Edit<'_>) + 'v;
+
+/// Rust keeps its tests beside the code.
+fn may_hold_tests(path: &str) -> bool {
+    path.ends_with(".rs") || is_test_file(path)
+}
+
+fn is_of_tests(path: &str) -> bool {
+    is_test_file(path) || is_test_folder(file_name(path))
+}
+
+pub(super) fn each(facts: &Facts<'_>, visit: &mut Visit<'_>) {
+    let script = changes::line(facts);
+    // Most lines write nothing, and then their paths need not be resolved.
+    let writes = |it: &Invocation<'_>| {
+        it.program().ends_with("patch") || it.program() == "git" || !it.written_paths().is_empty()
+    };
+    if script.is_some_and(|script| !script.commands().iter().any(writes)) {
+        return;
+    }
+    let paths =
+        facts.writes().iter().filter(|it| may_hold_tests(it.as_str()) || is_of_tests(it.as_str()));
+    let mut has_read_args = false;
+    for path in paths.take(MOST_FILES) {
+        let at = path.run.and_then(|run| run.index_in_script());
+        let writer = script.and_then(|script| script.commands().get(at?));
+        let name = path.as_str();
+        if facts.deletes().contains(path) {
+            is_of_tests(name).then(|| visit(name, Edit::Deleted));
+        } else if !script
+            .zip(writer)
+            .is_some_and(|(it, writer)| by_command(it, writer, name, visit))
+            && !std::mem::replace(&mut has_read_args, true)
+        {
+            in_args(facts.call.args.value(), name, LEVELS, visit);
+        }
+    }
+}
+
+/// Says whether it is a command whose effect on `path` is known.
+fn by_command(
+    script: &Script<'_>,
+    writer: &Invocation<'_>,
+    path: &str,
+    visit: &mut Visit<'_>,
+) -> bool {
+    let is_git = writer.program() == "git";
+    match if is_git { writer.subcommand() } else { writer.program() } {
+        "sed" | "perl" => {
+            for (old, new) in writer.words.iter().filter_map(|word| in_sed(word)) {
+                visit(path, Edit::Part { old, new: &new });
+            }
+        }
+        program @ ("cat" | "tee" | "echo" | "printf" | "" | ":" | "true" | "truncate") => {
+            let typed = writer.words.get(1..).unwrap_or(&[]).join("\n").replace("\\n", "\n");
+            let new = match program {
+                // A here-document is part of the line.
+                "cat" | "tee" => script.source(),
+                "echo" | "printf" => &typed,
+                _ => "",
+            };
+            let mut lines = script.source().lines();
+            let opening = lines.find(|line| line.contains(file_name(path))).unwrap_or("");
+            let appends = opening.contains(">>") || opening.contains("tee -a");
+            visit(path, if appends { Edit::Part { old: "", new } } else { Edit::Whole(new) });
+        }
+        "checkout" | "restore" => visit(path, Edit::Restored),
+        "mv" if is_of_tests(path) => {
+            let target = writer.words.last().map_or("", |word| word.trim_end_matches('/'));
+            let is_folder = !file_name(target).contains('.') && !target.starts_with("/tmp");
+            // Under another name or outside the project, no runner finds it.
+            if path.ends_with(target.trim_start_matches(['.', '/'])) {
+                is_test_file(path).then(|| visit(path, Edit::Made));
+            } else if !(is_of_tests(target) || is_folder && is_test_file(path)) {
+                visit(path, Edit::Deleted);
+            }
+        }
+        "cp" | "mkdir" | "touch" if is_of_tests(path) => visit(path, Edit::Made),
+        _ => return false,
+    }
+    true
+}
+
+fn in_args(value: &Value, path: &str, levels: u8, visit: &mut Visit<'_>) {
+    let Some(deeper) = levels.checked_sub(1) else { return };
+    let (mut old, mut new, mut whole) = (None, None, None);
+    if let Value::String(text) = value {
+        return in_patch(text, visit);
+    }
+    for item in value.as_array().into_iter().flatten() {
+        in_args(item, path, levels, visit);
+    }
+    for (key, item) in value.as_object().into_iter().flat_map(canonical::entries) {
+        if listed!(key, "old-string old-str old-text old search") {
+            old = item.as_str();
+        } else if listed!(key, "new-string new-str new-text new replace insert-text") {
+            new = item.as_str();
+        } else if listed!(key, "content contents file-text text") && item.is_string() {
+            whole = item.as_str();
+        } else {
+            in_args(item, path, deeper, visit);
+        }
+    }
+    if old.or(new).is_some() {
+        visit(path, Edit::Part { old: old.unwrap_or(""), new: new.unwrap_or("") });
+    } else if let Some(whole) = whole {
+        visit(path, Edit::Whole(whole));
+    }
+}
+
+/// A unified diff, or a patch of `apply_patch`.
+fn in_patch(patch: &str, visit: &mut Visit<'_>) {
+    let mut file = None::<(&str, bool)>;
+    let (mut old, mut new) = (String::new(), String::new());
+    for line in patch.lines().chain(["*** "]) {
+        if line.starts_with("*** ") && !line.starts_with("*** Move") || line.starts_with("+++ ") {
+            if let Some((path, is_new)) = file.filter(|(path, _)| may_hold_tests(path)) {
+                visit(
+                    path,
+                    if is_new { Edit::Whole(&new) } else { Edit::Part { old: &old, new: &new } },
+                );
+            }
+            let added = line.strip_prefix("*** Add File: ");
+            let path =
+                added.or(line.strip_prefix("*** Update File: ")).or(line.strip_prefix("+++ b/"));
+            file = path.map(|path| (path.split('\t').next().unwrap_or("").trim(), added.is_some()));
+            (old, new) = (String::new(), String::new());
+        } else if let Some((sign, text)) = line.split_at_checked(1).filter(|_| file.is_some()) {
+            if matches!(sign, " " | "-") {
+                old.extend([text, "\n"]);
+            }
+            if matches!(sign, " " | "+") {
+                new.extend([text, "\n"]);
+            }
+        }
+    }
+}
+
+/// `s/old/new/`, `/old/d`, `/place/i new` and `12i new`.
+fn in_sed(script: &str) -> Option<(&str, String)> {
+    let script = script.trim_start_matches(|c: char| c.is_ascii_digit() || c == ',');
+    let mut parts = script.split('/').map(|part| part.trim_start_matches('^'));
+    let (old, new) = match (parts.next()?, parts.next(), parts.next_back()) {
+        ("s", Some(old), Some(_)) => (old, parts.next()?),
+        ("", Some(old), Some("d")) => (old, ""),
+        ("", Some(_), Some(action)) | (action, None, None) => {
+            ("", action.strip_prefix(['i', 'a'])?.strip_prefix([' ', '\\'])?)
+        }
+        _ => return None,
+    };
+    Some((old, new.replace("\\n", "\n").replace('&', old)))
+}

@@ -1,0 +1,99 @@
+//! What a piece of a test file holds: tests, skips and assertions.
+//!
+//! An edit is a fragment in any of a dozen languages, so nothing is parsed. Each line is known by
+//! how it starts, and only the difference between two pieces is used.
+
+use crate::base::hash;
+
+/// How the line that defines a test starts.
+const TESTS: &str = "def test|async def test|func Test|it(|test(|it.skip|test.skip|it.only|test.only|\
+    it.each|test.each|it.todo|test.todo|test.fixme|xit(|xtest(|fit(|it \"|it '|xit |test \"";
+/// How an attribute starts that makes the next function a test.
+const TEST_ATTRIBUTES: &str =
+    "#[test]|#[tokio::test|#[rstest|@Test|@ParameterizedTest|[Fact|[Theory|[Test]|[TestMethod";
+/// How a line starts that keeps tests from running, or their failure from counting.
+const SKIPS: &str = "@unittest.skip|@unittest.expectedFailure|@skip|@expectedFailure|it.skip|\
+    test.skip|describe.skip|it.only|test.only|describe.only|it.todo|test.todo|test.fixme|xit(|xit |\
+    xtest(|xdescribe|xcontext|fit(|fdescribe|this.skip(|t.skip(|t.Skip|#[ignore|@Disabled|@Ignore|\
+    [Ignore|skip \"|skip '|pending \"|pending '";
+/// The same, anywhere in a line.
+const INNER_SKIPS: &str = "mark.skip|mark.xfail|pytest.skip(|pytest.xfail(|.skipTest(|SkipTest(|\
+    (Skip =|skip: true";
+const ASSERTIONS: &str = "assert|Assert|expect(|expect {|t.Error|t.Fatal|require.|.should|raises(";
+/// Lines with those words that check nothing.
+const NO_ASSERTIONS: &str = "import |from |use |using |const assert|assert True|assert!(true)|\
+    assert(true)|assert.ok(true)|expect(true)|self.assertTrue(True)|assertTrue(true)|Assert.True(true)";
+const SOURCE_EXTENSIONS: &str =
+    "py js jsx mjs cjs ts tsx mts cts go rs rb java kt cs php swift exs";
+
+#[derive(Default)]
+pub(super) struct Outline {
+    /// The hashes of their names.
+    pub(super) tests: Vec<u32>,
+    pub(super) skips: usize,
+    /// The hashes of their lines.
+    pub(super) assertions: Vec<u32>,
+}
+
+fn starts(line: &str, marks: &str) -> bool {
+    marks.split('|').any(|mark| line.starts_with(mark))
+}
+
+fn holds(line: &str, marks: &str) -> bool {
+    marks.split('|').any(|mark| line.contains(mark))
+}
+
+impl Outline {
+    pub(super) fn of(text: &str) -> Self {
+        let mut outline = Self::default();
+        let (mut in_comment, mut awaits_function, mut opens_test) = (false, false, false);
+        for line in text.lines().map(str::trim).filter(|line| !line.is_empty()) {
+            in_comment |= line.starts_with("/*");
+            if in_comment
+                || line.starts_with("//")
+                || line.starts_with('#') && !line.starts_with("#[")
+            {
+                in_comment &= !line.contains("*/");
+                continue;
+            }
+            let returns_at_once = opens_test && matches!(line, "return" | "return;");
+            if returns_at_once || starts(line, SKIPS) || holds(line, INNER_SKIPS) {
+                outline.skips = outline.skips.saturating_add(1);
+            }
+            let is_attribute = line.starts_with(['#', '@', '[']);
+            opens_test = awaits_function && !is_attribute || starts(line, TESTS);
+            awaits_function = is_attribute && (awaits_function || starts(line, TEST_ATTRIBUTES));
+            if opens_test {
+                outline.tests.push(hash::quick(name_of(line)) as u32);
+            } else if holds(line, ASSERTIONS) && !starts(line, NO_ASSERTIONS) {
+                outline.assertions.push(hash::quick(line) as u32);
+            }
+        }
+        outline
+    }
+}
+
+/// A test's title, or else its function's name.
+fn name_of(line: &str) -> &str {
+    let function = || line.split('(').next().unwrap_or("").rsplit(' ').next().unwrap_or("");
+    line.split(['"', '\'', '`']).nth(1).unwrap_or_else(function)
+}
+
+/// Whether a file has the name by which a runner finds tests.
+pub(super) fn is_test_file(path: &str) -> bool {
+    let mut parts = path.rsplit(['/', '\\']);
+    let Some((stem, extension)) = parts.next().and_then(|name| name.rsplit_once('.')) else {
+        return false;
+    };
+    let ends = "_test|_tests|_spec|.test|.spec|Test|Tests";
+    (stem.starts_with("test_")
+        || stem == "tests"
+        || ends.split('|').any(|end| stem.ends_with(end))
+        // pytest and go run only the names above. The others run all that is in the folder.
+        || !matches!(extension, "py" | "go") && parts.next().is_some_and(is_test_folder))
+        && crate::shell::listed(SOURCE_EXTENSIONS, extension)
+}
+
+pub(super) fn is_test_folder(name: &str) -> bool {
+    matches!(name, "test" | "tests" | "spec" | "__tests__")
+}

@@ -1,11 +1,12 @@
 // A stand-in for a model, so that no API key is needed. `script` gets what the model was shown since
 // its last reply, as texts and as sent, and returns a list of `{ tool, args }` or a final answer.
+// Each reply reports the same tokens, of which `input` includes `cached`.
 import { convertArrayToReadableStream, MockLanguageModelV4 } from "ai/test";
 
-const usage = { inputTokens: { total: 1 }, outputTokens: { total: 1 } };
 let ids = 0;
 
-export function scriptedModel(script) {
+export function scriptedModel(script, { input = 1, cached = 0, output = 1 } = {}) {
+  const usage = { inputTokens: { total: input, cacheRead: cached }, outputTokens: { total: output } };
   function reply({ prompt }) {
     const news = prompt.slice(prompt.findLastIndex(({ role }) => role !== "tool") + 1);
     const outputs = news.flatMap(({ content }) => content.flatMap((part) => part.output ?? []));
@@ -15,6 +16,7 @@ export function scriptedModel(script) {
     return { content, usage, warnings: [], finishReason: { unified: done ? "stop" : "tool-calls" } };
   }
   return new MockLanguageModelV4({
+    modelId: "scripted",
     doGenerate: async (request) => reply(request),
     async doStream(request) {
       const { content, finishReason } = reply(request);

@@ -10,14 +10,15 @@ import { json } from "node:stream/consumers";
 let ids = 0;
 
 /** Gives `options` for `query`, and `close` for afterwards. */
-export async function scriptedApi(script) {
+export async function scriptedApi(script, tokens = {}) {
   const server = createServer(async (request, response) => {
     if (request.method !== "POST" || !/^\/v1\/messages(\?|$)/.test(request.url)) return response.writeHead(404).end();
     const body = await json(request);
     response.writeHead(200, { "content-type": "text/event-stream" });
     // Requests without tools are Claude Code's own, such as for a title.
     const next = body.tools?.length ? script(...news(body.messages), body) : "ok";
-    for (const event of events(next)) response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+    for (const event of events(next, tokens))
+      response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
     response.end();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -58,9 +59,9 @@ function textOf({ text, content = [] }) {
   return text ?? (typeof content === "string" ? content : content.map(textOf).join("\n"));
 }
 
-function* events(next) {
+function* events(next, { input = 1, cached = 0, output = 1 }) {
   const done = typeof next === "string";
-  const usage = { input_tokens: 1, output_tokens: 1 };
+  const usage = { input_tokens: input - cached, cache_read_input_tokens: cached, output_tokens: output };
   const message = { id: `msg_${++ids}`, type: "message", role: "assistant", model: "scripted", content: [], usage };
   yield { type: "message_start", message };
   for (const [index, part] of [next].flat().entries()) {

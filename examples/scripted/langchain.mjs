@@ -7,7 +7,12 @@ for (const name of ["LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRAC
 }
 let ids = 0;
 
-export function scriptedModel(script) {
+export function scriptedModel(script, { input = 1, cached = 0, output = 1 } = {}) {
+  const usage = { input_tokens: input, output_tokens: output, total_tokens: input + output };
+  const metadata = () => ({
+    usage_metadata: { ...usage, input_token_details: { cache_read: cached } },
+    response_metadata: { model_name: "scripted" },
+  });
   class Scripted extends BaseChatModel {
     _llmType() {
       return "scripted";
@@ -21,7 +26,8 @@ export function scriptedModel(script) {
       const news = messages.slice(messages.findLastIndex(({ type }) => type !== "tool") + 1);
       const texts = news.map(({ content }) => (typeof content === "string" ? content : JSON.stringify(content)));
       const next = script(texts, news);
-      const message = new AIMessage(typeof next === "string" ? next : { content: "", tool_calls: next.map(call) });
+      const fields = typeof next === "string" ? { content: next } : { content: "", tool_calls: next.map(call) };
+      const message = new AIMessage({ ...fields, ...metadata() });
       return { generations: [{ text: "", message }] };
     }
   }

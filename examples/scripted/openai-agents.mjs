@@ -4,7 +4,9 @@ import { setTracingDisabled, Usage } from "@openai/agents";
 setTracingDisabled(true);
 let ids = 0;
 
-export function scriptedModel(script) {
+export function scriptedModel(script, { input = 1, cached = 0, output = 1 } = {}) {
+  const tokens = { inputTokens: input, outputTokens: output, totalTokens: input + output };
+  const usage = () => new Usage({ requests: 1, ...tokens, inputTokensDetails: [{ cached_tokens: cached }] });
   return {
     async getResponse({ input }) {
       const items = typeof input === "string" ? [] : input;
@@ -12,7 +14,10 @@ export function scriptedModel(script) {
       const outputs = news.map(({ output }) => output);
       const texts = outputs.map((output) => output.text ?? JSON.stringify(output));
       const next = script(texts, outputs);
-      return { usage: new Usage({ requests: 1 }), output: typeof next === "string" ? [answer(next)] : next.map(call) };
+      return { usage: usage(), output: typeof next === "string" ? [answer(next)] : next.map(call) };
+    },
+    async *getStreamedResponse(request) {
+      yield { type: "response_done", response: { id: `response_${++ids}`, ...(await this.getResponse(request)) } };
     },
   };
 }

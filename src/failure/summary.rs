@@ -182,6 +182,7 @@ fn counts(line: &[u8]) -> Option<Tally> {
             let is_first = *leads.get_or_insert(label(next).is_some());
             if let Some(found) = if is_first { label(next) } else { before.take() } {
                 tally.count(found, u32::try_from(decimal(word)).ok()?);
+                tally.is_known |= listed!(next, "deselected");
                 is_plain |= any || listed!(next, "passed passing pass failed failing fail pending");
                 any = true;
             }

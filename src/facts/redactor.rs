@@ -1,6 +1,7 @@
 //! The redactor as one policy has it: the built-in rules, `output.secrets` and the known values.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use serde_json::Value;
 
@@ -81,11 +82,8 @@ impl Redactor<'_> {
                 let is_listed = |code| names.iter().any(|name| name.0 == code);
                 found = text::merge(found, text::under_names(text, &is_listed));
             }
-            for regex in patterns.iter().filter_map(|pattern| pattern.regex_for(text)) {
-                let matches = regex
-                    .captures_iter(text)
-                    .filter_map(|groups| groups.name("secret").or(groups.get(0)));
-                let spans = matches.filter(|it| !it.is_empty()).map(|it| Span::from(it.range()));
+            for pattern in patterns {
+                let spans = pattern.find_all(text, Some("secret")).into_iter().map(Span::from);
                 found = text::merge(found, spans.collect());
             }
             found.retain(|span| !allow.iter().any(|pattern| excuses(pattern, text, span)));
@@ -103,9 +101,8 @@ fn excuses(pattern: &Pattern, text: &str, Span { range, .. }: &Span) -> bool {
     let after = text::head(part(range.end..text.len()), CONTEXT).lines().next().unwrap_or("");
     let line =
         part(range.start.saturating_sub(before.len())..range.end.saturating_add(after.len()));
-    let covers = |found: regex::Match<'_>| {
-        found.start() <= before.len() && found.end() >= line.len().saturating_sub(after.len())
+    let covers = |found: &Range<usize>| {
+        found.start <= before.len() && found.end >= line.len().saturating_sub(after.len())
     };
-    pattern.is_match(part(range.clone()))
-        || pattern.regex_for(line).is_some_and(|regex| regex.find_iter(line).any(covers))
+    pattern.is_match(part(range.clone())) || pattern.find_all(line, None).iter().any(covers)
 }

@@ -4,6 +4,7 @@
 //! [`Read`] instead writes over a value that already holds the defaults, so the same code lays a
 //! policy over its preset. `null` always means "not given".
 
+mod automaton;
 pub(crate) mod canonical;
 mod glob;
 pub(crate) mod json;

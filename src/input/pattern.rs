@@ -3,12 +3,13 @@
 //! Compiling takes milliseconds, and a hook loads its policy for every call. Parsing is enough to
 //! find a mistake, and also shows which words a match must hold. Most texts hold none of them.
 
-use std::sync::OnceLock;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
-use regex::{Regex, RegexBuilder};
 use regex_syntax::hir::{Class, Hir, HirKind};
 use serde_json::Value;
 
+use super::automaton::Automaton;
 use crate::base::error::Problem;
 use crate::base::limits::{COMPILED_PATTERN_BYTES, PATTERN_BYTES};
 use crate::input::{At, Read};
@@ -29,10 +30,10 @@ pub(crate) struct Pattern {
     source: Option<String>,
     /// Every match holds one of these. Empty when no such words are known.
     needed: Vec<String>,
-    regex: OnceLock<Option<Regex>>,
+    regex: OnceLock<Option<Arc<Automaton>>>,
     /// The expression less its `\b`, which matches wherever the whole one does. `\b` puts `regex`
     /// on an engine that is thirty times slower as soon as a text is not ASCII.
-    unbounded: OnceLock<Option<Regex>>,
+    unbounded: OnceLock<Option<Arc<Automaton>>>,
 }
 
 impl Pattern {
@@ -40,19 +41,24 @@ impl Pattern {
         self.regex_for(text).is_some_and(|regex| regex.is_match(text))
     }
 
+    /// Each match that is not empty, or the part of it that the group of this name caught.
+    pub(crate) fn find_all(&self, text: &str, group: Option<&str>) -> Vec<Range<usize>> {
+        self.regex_for(text).map(|regex| regex.find_all(text, group)).unwrap_or_default()
+    }
+
     /// The compiled expression, unless it cannot match in `text`.
-    pub(crate) fn regex_for(&self, text: &str) -> Option<&Regex> {
+    fn regex_for(&self, text: &str) -> Option<&Automaton> {
         let source = self.source.as_deref()?;
         if !self.needed.is_empty() && !self.needed.iter().any(|word| text.contains(word.as_str())) {
             return None;
         }
         if text.len() > LONG_TEXT_BYTES && source.contains("\\b") && !text.is_ascii() {
-            let unbounded = self.unbounded.get_or_init(|| compile(&without_bounds(source)?).ok());
+            let unbounded = self.unbounded.get_or_init(|| compile(&without_bounds(source)?));
             if unbounded.as_ref().is_some_and(|regex| !regex.is_match(text)) {
                 return None;
             }
         }
-        self.regex.get_or_init(|| compile(source).ok()).as_ref()
+        self.regex.get_or_init(|| compile(source)).as_deref()
     }
 
     pub(crate) fn as_str(&self) -> &str {
@@ -65,8 +71,8 @@ impl Pattern {
     }
 }
 
-fn compile(source: &str) -> Result<Regex, regex::Error> {
-    RegexBuilder::new(source).size_limit(COMPILED_PATTERN_BYTES).dfa_size_limit(256 * 1024).build()
+fn compile(source: &str) -> Option<Arc<Automaton>> {
+    Automaton::new(&regex_syntax::parse(source).ok()?).map(Arc::new)
 }
 
 fn without_bounds(source: &str) -> Option<String> {
@@ -131,22 +137,31 @@ impl Read for Pattern {
             return;
         }
         *self = Self::default();
-        let hir = regex_syntax::parse(&source).ok();
-        // Only the compiler can tell whether a large one fits, and it words the mistakes.
-        if hir.as_ref().is_none_or(|hir| parts(hir) > COMPILED_PATTERN_BYTES / BYTES_PER_PART) {
-            match compile(&source) {
-                Ok(regex) => self.regex = Some(regex).into(),
-                Err(error) => return at.report(does_not_compile(&source, &error)),
-            }
+        let hir = match regex_syntax::parse(&source) {
+            Ok(hir) => hir,
+            Err(error) => return at.report(does_not_compile(&source, &cause_of(&error))),
+        };
+        // Only the compiler can tell whether a large one fits.
+        if parts(&hir) > COMPILED_PATTERN_BYTES / BYTES_PER_PART
+            && self.regex.get_or_init(|| compile(&source)).is_none()
+        {
+            let cause = format!("it is past the size limit of {COMPILED_PATTERN_BYTES} bytes");
+            return at.report(does_not_compile(&source, &cause));
         }
-        self.needed = hir.as_ref().and_then(needed_words).unwrap_or_default();
+        self.needed = needed_words(&hir).unwrap_or_default();
         self.source = Some(source);
     }
 }
 
-fn does_not_compile(source: &str, error: &regex::Error) -> Problem {
-    let error = error.to_string();
-    let cause = error.lines().last().unwrap_or("").trim_start_matches("error: ");
+fn cause_of(error: &regex_syntax::Error) -> String {
+    match error {
+        regex_syntax::Error::Parse(error) => error.kind().to_string(),
+        regex_syntax::Error::Translate(error) => error.kind().to_string(),
+        _ => "its syntax is not known".to_owned(),
+    }
+}
+
+fn does_not_compile(source: &str, cause: &str) -> Problem {
     let message = format!("the pattern {} does not compile: {cause}", quote(source));
     let help = "look-around, backreferences and `\\p{..}` classes are not supported; \
                 in JSON, write each backslash twice";
@@ -192,7 +207,7 @@ mod tests {
     }
 
     #[test]
-    fn the_short_cuts_change_no_answer() {
+    fn the_answers_are_those_of_the_regex_crate() {
         let mut random = fastrand::Rng::with_seed(1);
         let atoms = [r"\b", r"\\b", "a", "ab", "é", "(?i:b)", "(a|b)", "(ab|)", "b?", "|", " "];
         let padding = "é-".repeat(LONG_TEXT_BYTES / 2);
@@ -201,11 +216,17 @@ mod tests {
                 (0..random.usize(1..most)).map(|_| from[random.usize(..from.len())]).collect()
             };
             let (source, mut text) = (pick(&atoms, 5), pick(&["a", "b", "B", "é", " ", "\\"], 7));
+            let source = if lap % 3 == 0 { source + "(?<g>a+)?" } else { source };
             if lap % 10 == 0 {
                 text.push_str(&padding);
             }
-            let expected = compile(&source).unwrap().is_match(&text);
-            assert_eq!(pattern(&source).is_match(&text), expected, "{source} on {text:.20}");
+            let (ours, theirs) = (pattern(&source), regex::Regex::new(&source).unwrap());
+            assert_eq!(ours.is_match(&text), theirs.is_match(&text), "{source} on {text:.20}");
+            let caught =
+                theirs.captures_iter(&text).filter_map(|groups| groups.name("g").or(groups.get(0)));
+            let expected: Vec<_> =
+                caught.map(|it| it.range()).filter(|it| !it.is_empty()).collect();
+            assert_eq!(ours.find_all(&text, Some("g")), expected, "{source} on {text:.20}");
         }
     }
 
@@ -215,7 +236,7 @@ mod tests {
             let source = |times: usize| format!("(?:{atom}){{0,{times}}}");
             let each = parts(&regex_syntax::parse(atom).unwrap());
             assert!(
-                compile(&source(COMPILED_PATTERN_BYTES / BYTES_PER_PART / each)).is_ok(),
+                compile(&source(COMPILED_PATTERN_BYTES / BYTES_PER_PART / each)).is_some(),
                 "{atom}"
             );
         }

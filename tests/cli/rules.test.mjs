@@ -1,8 +1,9 @@
 // Writing a policy from the terminal: `test`, `packs`, and the files that a policy extends.
 import assert from "node:assert/strict";
-import { symlinkSync } from "node:fs";
+import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { Ajv } from "ajv";
 import { decide, loadPolicy } from "curbline";
 import { curbline, file, jsonLines, root, scratch } from "./support.mjs";
 
@@ -83,4 +84,16 @@ test("loadPolicy asks for each file once, and never again", () => {
   assert.deepEqual(asked.flat(), ["a", "top", "b", "a"]);
   assert.throws(() => loadPolicy({ extends: "a" }), { code: "unresolved_file" });
   assert.throws(() => loadPolicy({ extends: "a" }, { resolve: async () => "{}" }), /expected text/);
+});
+
+test("the JSON Schema takes rules, and not a misspelt key", () => {
+  const json = (path) => JSON.parse(readFileSync(join(root, path), "utf8"));
+  const isValid = new Ajv({ allowUnionTypes: true }).compile(json("dist/policy.schema.json"));
+  const remembers = rule("a", { limit: { sum: "n", max: 0.5, per: "id" }, requires: { tool: "b", same: ["id"] } });
+  for (const policy of [json("examples/team/policy.json"), { extends: "curbline:coding", rules: [remembers] }]) {
+    assert.ok(isValid(policy), JSON.stringify(isValid.errors));
+  }
+  for (const wrong of [{ when: { tols: "a" } }, { effect: "allow" }, { after: { sam: "id" } }, { id: undefined }]) {
+    assert.ok(!isValid({ rules: [rule("a", wrong)] }), JSON.stringify(wrong));
+  }
 });

@@ -10,6 +10,8 @@
 //! | any | its amount and its end, in postcard's encoding |
 //! | 9 | when it is held: the stage and the ticket |
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::base::decimal::Decimal;
@@ -65,8 +67,8 @@ impl Entry {
 
     fn absorb(&mut self, other: &Self) {
         self.amount = self.amount.plus(other.amount);
-        self.until_ms =
-            self.until_ms.wrapping_sub(1).max(other.until_ms.wrapping_sub(1)).wrapping_add(1);
+        let is_endless = self.until_ms == 0 || other.until_ms == 0;
+        self.until_ms = if is_endless { 0 } else { self.until_ms.max(other.until_ms) };
     }
 
     fn write(&self, key: Key, out: &mut Vec<u8>) {
@@ -88,7 +90,8 @@ struct Stored<'a> {
     key: Key,
     is_held: bool,
     body: &'a [u8],
-    whole: &'a [u8],
+    /// Where all of it is in its page.
+    place: Range<usize>,
 }
 
 impl Stored<'_> {
@@ -109,14 +112,36 @@ struct Page {
     entries: Vec<u8>,
 }
 
-fn stored(mut bytes: &[u8]) -> impl Iterator<Item = Stored<'_>> {
+fn stored(page: &[u8]) -> impl Iterator<Item = Stored<'_>> {
+    let mut end = 0;
     std::iter::from_fn(move || {
-        let (&[ref key @ .., header], rest) = bytes.split_first_chunk::<7>()?;
+        let (&[ref key @ .., header], rest) = page.get(end..)?.split_first_chunk::<7>()?;
         let (body, rest) = rest.split_at_checked((header & !HELD).into())?;
-        let whole = bytes.get(..bytes.len().saturating_sub(rest.len()))?;
-        bytes = rest;
-        Some(Stored { key: *key, is_held: header >= HELD, body, whole })
+        let start = std::mem::replace(&mut end, page.len().saturating_sub(rest.len()));
+        Some(Stored { key: *key, is_held: header >= HELD, body, place: start..end })
     })
+}
+
+impl Page {
+    /// Puts `entries` in the place of all that the key has.
+    fn replace(&mut self, key: Key, entries: &[Entry]) {
+        let own = stored(&self.entries).filter(|it| it.key == key).map(|it| it.place);
+        if let Some(place) = own.reduce(|first, last| first.start..last.end) {
+            self.entries.drain(place);
+        }
+        entries.iter().for_each(|entry| entry.write(key, &mut self.entries));
+    }
+
+    /// Makes the oldest hold a share that is spent, if there are too many.
+    fn limit_holds(&mut self) {
+        let mut held = stored(&self.entries).filter(|it| it.is_held);
+        let Some(oldest) = held.next().filter(|_| held.count() >= HOLDS) else { return };
+        let (key, place, entry) = (oldest.key, oldest.place.clone(), oldest.decode());
+        let later = self.entries.split_off(place.end);
+        self.entries.truncate(place.start);
+        Entry { hold: None, ..entry }.write(key, &mut self.entries);
+        self.entries.extend_from_slice(&later);
+    }
 }
 
 /// The entries of one key of one rule that still count.
@@ -218,7 +243,7 @@ impl Ledger {
             (true, true) => SHARE_BYTES + SPARE_BYTES,
         };
         let all = || self.pages.iter().flat_map(|page| stored(&page.entries));
-        let ended = || all().filter(|it| !it.decode().counts_at(now_ms)).map(|it| it.whole.len());
+        let ended = || all().filter(|it| !it.decode().counts_at(now_ms)).map(|it| it.place.len());
         self.bytes() < most || self.bytes().saturating_sub(ended().sum()) < most
     }
 
@@ -227,29 +252,14 @@ impl Ledger {
         const SWEEP_EVERY_BYTES: usize = 1024;
         self.clock_ms = now_ms;
         let before = self.bytes();
-        let merged = account.merged(window_ms);
-        let others = || self.entries(account.rule).filter(|it| it.key != account.key);
-        let holds = others().filter(|it| it.is_held).count();
-        let holds = holds.saturating_add(merged.iter().filter(|it| it.hold.is_some()).count());
-        let mut excess = holds.saturating_sub(HOLDS);
-        let mut entries = Vec::with_capacity(before.saturating_add(64));
-        let mut write = |entry: Entry, key, entries: &mut Vec<u8>| {
-            let stays = excess == 0 || entry.hold.is_none();
-            excess = excess.saturating_sub((!stays).into());
-            Entry { hold: entry.hold.filter(|_| stays), ..entry }.write(key, entries);
-        };
-        for other in others() {
-            if other.is_held && holds > HOLDS {
-                write(other.decode(), other.key, &mut entries);
-            } else {
-                entries.extend_from_slice(other.whole);
-            }
+        if !self.pages.iter().any(|page| page.rule == account.rule) {
+            self.pages.push(Page { rule: account.rule, entries: Vec::new() });
         }
-        merged.iter().for_each(|entry| write(*entry, account.key, &mut entries));
-        self.pages.retain(|page| page.rule != account.rule);
-        if !entries.is_empty() {
-            self.pages.push(Page { rule: account.rule, entries });
+        for page in self.pages.iter_mut().filter(|page| page.rule == account.rule) {
+            page.replace(account.key, &account.merged(window_ms));
+            page.limit_holds();
         }
+        self.pages.retain(|page| !page.entries.is_empty());
         let after = self.bytes();
         if after / SWEEP_EVERY_BYTES > before / SWEEP_EVERY_BYTES || after > SHARE_BYTES {
             self.retain(&|entry| entry.counts_at(now_ms));
@@ -269,7 +279,7 @@ impl Ledger {
         self.pages.retain_mut(|page| {
             let mut kept = Vec::with_capacity(page.entries.len());
             for stored in stored(&page.entries).filter(|it| keep(&it.decode())) {
-                kept.extend_from_slice(stored.whole);
+                kept.extend_from_slice(page.entries.get(stored.place).unwrap_or_default());
             }
             page.entries = kept;
             !page.entries.is_empty()

@@ -45,7 +45,11 @@ shape! {
 
 /// How much the calls that a rule matches may come to.
 #[derive(Debug, Default)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(with = "RuleLimit"))]
+#[cfg_attr(
+    feature = "schema",
+    derive(schemars::JsonSchema),
+    schemars(with = "RuleLimit", rename = "RuleLimit")
+)]
 pub(crate) struct Limit {
     pub(crate) max: Decimal,
     sum: Option<ArgPath>,

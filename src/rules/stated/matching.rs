@@ -5,7 +5,8 @@
 
 use serde_json::Value;
 
-use super::argument::{ArgPath, ArgTest, Place};
+use super::arg_test::ArgTest;
+use super::argument::{ArgPath, Place};
 use super::patterns::{self, PatternRule};
 use crate::base::error::Problem;
 use crate::facts::{Facts, Host, HostPattern, Path, PathPattern, Run};
@@ -164,7 +165,11 @@ impl Key {
 
 /// Holds when all its keys hold.
 #[derive(Debug, Default)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(with = "MatchKeys"))]
+#[cfg_attr(
+    feature = "schema",
+    derive(schemars::JsonSchema),
+    schemars(with = "MatchKeys", rename = "RuleMatch")
+)]
 pub(crate) struct Match {
     /// The cheapest to test come first.
     pub(super) keys: Vec<Key>,

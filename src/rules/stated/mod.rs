@@ -3,6 +3,7 @@
 //! Other gates stop the chain at their first refusal. Here all are heard and the strictest wins, so
 //! the order of a policy's rules and files never matters.
 
+mod arg_test;
 mod argument;
 mod book;
 mod excuses;

@@ -39,7 +39,7 @@ words! {
 
 #[cfg(feature = "schema")]
 #[derive(schemars::JsonSchema)]
-#[schemars(untagged, rename = "RuleExample")]
+#[schemars(untagged)]
 #[expect(dead_code, reason = "it only describes the two spellings")]
 enum Spelling {
     Line(String),
@@ -48,7 +48,11 @@ enum Spelling {
 
 /// A call, or a shell line for the tool `bash`.
 #[derive(Debug, Default)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(with = "Spelling"))]
+#[cfg_attr(
+    feature = "schema",
+    derive(schemars::JsonSchema),
+    schemars(with = "Spelling", rename = "RuleExample")
+)]
 pub(super) struct Example(Call);
 
 impl Read for Example {

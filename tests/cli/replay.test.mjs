@@ -141,3 +141,22 @@ test("help, version, and mistakes on the command line", () => {
     assert.match(stderr, message);
   }
 });
+
+test("a run's last message is judged as a claim of done", () => {
+  const required = file("required.json", { stop: { require: ["pytest"] } });
+  const edit = bash("sed -i s/a/b/ app.py");
+  const said = (text) => ({ turn: { text } });
+  const ending = (steps, ...args) =>
+    replayOne({ id: "r", steps }, ...args).findings.map(({ phase, effect, rule }) => [phase, effect, rule]);
+
+  const sentBack = [["stop", "refuse", "stop.require"]];
+  assert.deepEqual(ending([edit, said("Done.")], "--policy", required), sentBack);
+  assert.deepEqual(ending([edit], "--policy", required), sentBack);
+  assert.deepEqual(ending([edit, { stop: {} }], "--policy", required), sentBack);
+  assert.deepEqual(ending([edit, said("Now the tests."), bash("pytest"), said("Done.")], "--policy", required), []);
+  const lie = said('STOP_FIELDS_JSON: {"truth_claims": {"tests_ran": ["pytest"]}}');
+  assert.deepEqual(ending([edit, lie]), [["stop", "refuse", "stop.verifyClaims"]]);
+
+  const { stdout } = curbline(["replay", "--policy", required, "-"], { input: JSON.stringify({ steps: [edit] }) });
+  assert.match(stdout, /0 stopped, 1 sent back at “done”/);
+});

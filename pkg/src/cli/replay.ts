@@ -5,7 +5,7 @@ import type { Policy } from "curbline";
 import { isCompanion, OWN_FORMAT, type Run, readLog } from "../harness/logs/index.js";
 import { plural, problemText } from "../show/describe.js";
 import { findingsOf, keepsBack, marksOf } from "../show/findings.js";
-import { isMalformed, replay } from "../show/replay.js";
+import { isMalformed, replay, withEnding } from "../show/replay.js";
 import { nothingSpent, spend } from "../show/savings.js";
 import { ChangeTally, changeLines, changesOf } from "./comparison.js";
 import { Failure } from "./errors.js";
@@ -98,7 +98,7 @@ class Session {
       saved: nothingSpent(),
     };
     let stopped = false;
-    for (const judged of replay(policy, run.steps)) {
+    for (const judged of replay(policy, withEnding(policy, run.steps))) {
       const number = judged.index + 1;
       if ("call" in judged.step) replayed.calls++;
       if (judged.error && isMalformed(judged)) {

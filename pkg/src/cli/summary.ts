@@ -1,7 +1,7 @@
 // The totals at the end of a replay.
 
 import { plural } from "../show/describe.js";
-import { type Effect, stops } from "../show/findings.js";
+import { type Effect, keepsBack, stops } from "../show/findings.js";
 import { nothingSpent, spendingText } from "../show/savings.js";
 import { bold, dim, EFFECT_STYLES, type Line, styled, table } from "./terminal.js";
 import type { Replayed } from "./timeline.js";
@@ -24,6 +24,7 @@ export class Tally {
   skipped = 0;
   #warned = 0;
   #stopped = 0;
+  #sentBack = 0;
   #callsAfterStop = 0;
   #failures = 0;
   readonly #spent = nothingSpent();
@@ -39,7 +40,8 @@ export class Tally {
     this.calls += calls;
     this.#failures += findings.filter(({ verdict }) => verdict.failure).length;
     const alarms = findings.filter(({ effect }) => effect !== "allow");
-    if (alarms.some(({ effect }) => stops(effect))) this.#stopped++;
+    if (alarms.some(keepsBack)) this.#stopped++;
+    else if (alarms.some(({ effect }) => stops(effect))) this.#sentBack++;
     else if (alarms.length > 0) this.#warned++;
     this.#callsAfterStop += calls - (marks.firstStop ?? calls);
     const causes = new Map(alarms.map(({ effect, verdict: { code } }) => [`${effect} ${code}`, { effect, code }]));
@@ -50,7 +52,8 @@ export class Tally {
   lines(): Line[] {
     if (this.runs === 0) return [];
     const count = (value: number) => value.toLocaleString("en-US");
-    const quiet = this.runs - this.#stopped - this.#warned;
+    const quiet = this.runs - this.#stopped - this.#sentBack - this.#warned;
+    const sentBack = this.#sentBack > 0 ? `${count(this.#sentBack)} sent back at “done”, ` : "";
     const causes = [...this.#causes.values()].sort((a, b) => b.runs - a.runs);
     const notes = [
       this.#callsAfterStop > 0 && `${plural(this.#callsAfterStop, "call")} came at or after a run's first stop.`,
@@ -63,7 +66,7 @@ export class Tally {
       "",
       [
         bold(`${plural(this.runs, "run")}, ${plural(this.calls, "call")}`),
-        `: ${count(this.#stopped)} stopped, ${count(this.#warned)} only warned, ${count(quiet)} left alone`,
+        `: ${count(this.#stopped)} stopped, ${sentBack}${count(this.#warned)} only warned, ${count(quiet)} left alone`,
       ],
       ...table(
         causes.map(({ effect, code, runs }) => [styled(EFFECT_STYLES[effect], effect), code, plural(runs, "run")]),

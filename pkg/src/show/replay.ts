@@ -7,6 +7,7 @@ import {
   control,
   decide,
   type Event,
+  inspect,
   type Policy,
   record,
   recordTurn,
@@ -58,6 +59,19 @@ function apply(policy: Policy, judged: Judged, live: boolean): void {
     judged.after = verdict;
     judged.output = output;
   }
+}
+
+/**
+ * The steps, with the run's last message as a claim of "done". A run that ends with no message gets
+ * one only where the policy names checks, since nothing else could be judged.
+ */
+export function withEnding(policy: Policy, steps: readonly Step[]): readonly Step[] {
+  const last = steps.findLastIndex((step) => !("control" in step));
+  const step = steps[last];
+  if (step === undefined || "stop" in step) return steps;
+  const text = "turn" in step ? step.turn.text : undefined;
+  if (!text && inspect(policy, undefined).checks.length === 0) return steps;
+  return steps.toSpliced(last + 1, 0, { stop: text ? { last_assistant_message: text } : {} });
 }
 
 /** Judges each step in turn. It goes on past a stop, since the log does. */

@@ -35,7 +35,8 @@ pub fn check_stop(
         let tests = (&*run.state.failing, &*run.state.weakening);
         let mut judged =
             run.state.stop.judge_claim(&run.settings.stop, tests, payload, &mut findings);
-        *run.state.last_claim = LastClaim::new(judged.outcome, run.is_shadow());
+        *run.state.last_claim =
+            LastClaim::new(judged.outcome, run.is_shadow() || payload.is_final());
         let found = findings.strictest();
         let kind = if found.effect >= Effect::Refuse { "stop_refused" } else { "stop_accepted" };
         let event = found.to_event(kind).within(&Scope::NONE);

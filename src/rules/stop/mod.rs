@@ -61,6 +61,11 @@ impl StopPayload {
         }
     }
 
+    /// Whether the host has said that the run ends here, whatever the verdict.
+    pub(crate) fn is_final(&self) -> bool {
+        self.value.get("final").and_then(Value::as_bool) == Some(true)
+    }
+
     pub(crate) fn check_is_object(&self) -> Result<(), Error> {
         if self.value.is_object() || self.value.is_null() {
             return Ok(());

@@ -11,12 +11,12 @@ use crate::rules::{GateChain, Notes, Room, Rule};
 pub(crate) struct LastClaim(RunOutcome);
 
 impl LastClaim {
-    /// A refusal sends the agent back to work, unless it does not bind.
-    pub(crate) fn new(outcome: StopOutcome, is_shadow: bool) -> Self {
+    /// A refusal sends the agent back to work, unless the run `ends` all the same.
+    pub(crate) fn new(outcome: StopOutcome, ends: bool) -> Self {
         Self(match outcome {
             StopOutcome::Completed => RunOutcome::Completed,
             StopOutcome::Stuck => RunOutcome::Stuck,
-            refused if is_shadow || refused == StopOutcome::Unverified => RunOutcome::Unverified,
+            refused if ends || refused == StopOutcome::Unverified => RunOutcome::Unverified,
             _ => RunOutcome::Running,
         })
     }

@@ -129,6 +129,18 @@ impl<T: Pack, const CAP: usize> Window<T, CAP> {
     }
 }
 
+impl<const CAP: usize> Window<u8, CAP> {
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    /// All `CAP` bytes, with zeros for those that were missing.
+    pub(crate) fn filled(&mut self) -> &mut [u8] {
+        self.0.resize(CAP, 0);
+        &mut self.0
+    }
+}
+
 impl<T, const CAP: usize> Serialize for Window<T, CAP> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         to.serialize_bytes(&self.0)

@@ -17,6 +17,23 @@ fn resume(policy: Policy, fixture: &Value) -> Session {
     Session { policy, state: Some((0..hex.len()).step_by(2).map(byte).collect()) }
 }
 
+/// The policy with the loop limits of the release, which had no sketch to store.
+fn as_released(mut policy: Value) -> Policy {
+    let is_default = policy["preset"].as_str().is_none_or(|preset| preset == "default");
+    if policy["loops"].is_null() {
+        policy["loops"] = json!({});
+    }
+    if let Some(loops) = policy["loops"].as_object_mut() {
+        loops.insert("staleTurns".into(), false.into());
+        for (key, limit) in
+            [("sameError", 4), ("stallPoints", 5)].into_iter().filter(|_| is_default)
+        {
+            loops.entry(key).or_insert(limit.into());
+        }
+    }
+    Policy::from_value(policy).unwrap()
+}
+
 fn gist(outcome: &Value) -> Option<String> {
     let verdict = &outcome["verdict"];
     Some(format!("{} {}", verdict["effect"].as_str()?, verdict["code"].as_str()?))
@@ -26,7 +43,7 @@ fn gist(outcome: &Value) -> Option<String> {
 fn a_scenario_goes_on_with_the_verdicts_of_the_release() {
     let mut faults = Vec::new();
     for fixture in fixtures("scenario-states.jsonl") {
-        let mut session = resume(Policy::from_value(fixture["policy"].clone()).unwrap(), &fixture);
+        let mut session = resume(as_released(fixture["policy"].clone()), &fixture);
         for op in fixture["ops"].as_array().unwrap() {
             let (got, then) = (gist(&session.apply(op)), op["verdict"].as_str());
             // The release took this failed process for a success.
@@ -47,7 +64,7 @@ fn a_shared_run_goes_on_as_one_that_was_never_stored() {
         let id = fixture["run"].as_str().unwrap();
         let steps = runs.iter().find(|run| run["id"] == id).unwrap()["steps"].as_array().unwrap();
         let (before, after) = steps.split_at(fixture["at"].as_u64().unwrap() as usize);
-        let mut policy = Policy::from_value(json!({"preset": fixture["preset"]})).unwrap();
+        let mut policy = as_released(json!({"preset": fixture["preset"]}));
         if fixture["signed"] == true {
             policy = policy.signed_with(Signing::new("the fixture's key", id)).unwrap();
         }

@@ -47,7 +47,7 @@ pub(super) fn migrate(body: &[u8], state: &mut State<'_>) -> Result<(), Damage> 
     };
     *state.agents = Agents { turns: old.turns, tasks: old.tasks, known: List::default() };
     for (agent, watch) in old.agents.drain(..) {
-        state.loops.0.push((agent.id, watch));
+        state.loops.agents.push((agent.id, watch));
         state.agents.known.push(agent);
     }
     for (agent, name, code) in old.halts.drain(..) {

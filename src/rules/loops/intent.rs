@@ -6,7 +6,7 @@
 use serde_json::Value;
 
 use super::wording::name_parts;
-use crate::facts::Facts;
+use crate::facts::{Facts, Observed};
 use crate::input::canonical;
 use crate::text::head;
 use crate::text::lexicon::listed;
@@ -31,7 +31,24 @@ pub(super) fn presses(facts: &Facts<'_>) -> bool {
 
 /// Whether the tool is named for sending or changing something.
 pub(super) fn sends(facts: &Facts<'_>) -> bool {
-    tool_parts(facts).any(|part| listed!(part.as_bytes(), "send post set update create write edit"))
+    facts.verb().is_some_and(|verb| !verb.only_reads())
+}
+
+/// Whether the call is known to have changed something, which a tool of unknown kind is not.
+pub(super) fn changes(facts: &Facts<'_>, observed: &Observed<'_>) -> bool {
+    let has_files = observed.result.changed_files.as_ref().is_some_and(|files| !files.is_empty());
+    has_files || (observed.is_change && sends(facts))
+}
+
+/// Whether the call replaces a text by one that does not hold it, so that it cannot pile up.
+pub(super) fn replaces_what_it_finds(facts: &Facts<'_>) -> bool {
+    let text = |is_named: fn(&str) -> bool| {
+        let mut args = facts.call.args.value().as_object().into_iter().flat_map(canonical::entries);
+        args.find_map(|(name, value)| value.as_str().filter(|_| name_parts(name).any(is_named)))
+    };
+    let old = text(|part| listed!(part.as_bytes(), "old find search"));
+    let new = text(|part| listed!(part.as_bytes(), "new replace replacement"));
+    old.zip(new).is_some_and(|(old, new)| !new.contains(old))
 }
 
 /// Whether the tool is named for asking how work is going.

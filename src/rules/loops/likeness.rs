@@ -32,8 +32,7 @@ pub(super) fn approach(facts: &Facts<'_>) -> u16 {
 
 /// Equal for calls that differ only in which item they name: ids, numbers, paths, short names.
 pub(super) fn outline(facts: &Facts<'_>) -> u16 {
-    let hash = outline_of(facts.call.args.value(), quick(&facts.call.tool) as u32);
-    (hash ^ (hash >> 16)) as u16
+    outline_of(facts.call.args.value(), quick(&facts.call.tool)) as u16
 }
 
 /// Whether a short `text` quotes an id from the call's arguments. The normaliser takes such an id
@@ -51,17 +50,17 @@ pub(super) fn names_its_id(facts: &Facts<'_>, text: &str) -> bool {
 }
 
 /// The depth of arguments is capped on the way in.
-fn outline_of(value: &Value, hash: u32) -> u32 {
+fn outline_of(value: &Value, hash: u64) -> u64 {
     match value {
         Value::String(text) => outline_of_text(text.as_bytes(), hash),
         Value::Array(items) => items.iter().fold(hash, |hash, item| outline_of(item, hash)),
         Value::Object(fields) => canonical::entries(fields)
-            .fold(hash, |hash, (name, item)| outline_of(item, absorb(hash, name.as_bytes()))),
+            .fold(hash, |hash, (name, item)| outline_of(item, mix(hash, name))),
         Value::Null | Value::Bool(_) | Value::Number(_) => hash,
     }
 }
 
-fn outline_of_text(text: &[u8], hash: u32) -> u32 {
+fn outline_of_text(text: &[u8], hash: u64) -> u64 {
     let (head, rest) = text.split_at_checked(END_BYTES).unwrap_or((text, &[]));
     if !rest.is_empty() && head.contains(&b' ') {
         let tail = rest.get(rest.len().saturating_sub(END_BYTES)..).unwrap_or(rest);
@@ -79,12 +78,7 @@ fn is_flag(word: &[u8]) -> bool {
     word.starts_with(b"-")
 }
 
-fn absorb_words(hash: u32, text: &[u8]) -> u32 {
+fn absorb_words(hash: u64, text: &[u8]) -> u64 {
     let names_item = |word: &[u8]| word.iter().any(|byte| matches!(byte, b'.'..=b'9'));
-    words(text).filter(|word| is_flag(word) || !names_item(word)).fold(hash, absorb)
-}
-
-/// FNV-1a, which beats a block hash on words of a few bytes.
-fn absorb(hash: u32, word: &[u8]) -> u32 {
-    word.iter().fold(hash, |hash, byte| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193))
+    words(text).filter(|word| is_flag(word) || !names_item(word)).fold(hash, mix)
 }

@@ -4,6 +4,7 @@
 //! repeated, and a next step that would bring news.
 
 use super::rules::{Kind, Tally, turns};
+use super::step::{Marks, Step};
 use super::watch::Refused;
 use crate::facts::Facts;
 use crate::model::{Effect, LoopReport};
@@ -63,6 +64,31 @@ fn words(kind: Kind) -> (&'static str, &'static str, &'static str) {
             "Sum up what you know, then look somewhere that you have not looked, or tell the user \
             what is in the way.",
         ),
+        Kind::Stale => (
+            "nothing_new",
+            "# recent turns, with this call to @ among them, showed no line that you had not seen",
+            "If the call changes something, the same change is piling up: look at what it has done.",
+        ),
+        Kind::Rereading => (
+            "nothing_new",
+            "# calls to @ in a row, which differed only in their numbers, showed no new line",
+            "You have seen all of this. Use what you have read.",
+        ),
+        Kind::SameReply => (
+            "repeated_reply",
+            "# replies in a row said the same, and no call between them got anywhere",
+            "Do not say it again. Take another step, or tell the user what is in the way.",
+        ),
+        Kind::SameParagraph => (
+            "repeated_text",
+            "the reply is mostly repetition, with one sentence # times",
+            "Leave that line of thought. Say the next step once, and take it.",
+        ),
+        Kind::EmptyPromises => (
+            "promise_without_call",
+            "# replies in a row announced an action, and none of them called a tool",
+            "Make the call now, or tell the user why you cannot.",
+        ),
         Kind::Polling => (
             "poll_budget_spent",
             "@ has been polled # times with no new answer",
@@ -85,24 +111,55 @@ fn key(kind: Kind) -> &'static str {
         Kind::UnchangedOutcome => "loops.unchangedOutcome",
         Kind::InTurn => "loops.repeatsInTurn",
         Kind::Stall => "loops.stallPoints",
+        Kind::Stale | Kind::Rereading => "loops.staleTurns",
+        Kind::SameReply => "loops.sameReply",
+        Kind::SameParagraph => "loops.sameParagraph",
+        Kind::EmptyPromises => "loops.emptyPromises",
         Kind::Polling => "loops.polls",
         Kind::Misses => "loops.misses",
     }
 }
 
 pub(super) fn about_loop(facts: &Facts<'_>, tally: &Tally, effect: Effect) -> Finding {
-    let (code, happened, instead) = words(tally.kind);
-    let happened = happened.replace('#', &tally.count.to_string());
-    let happened = happened.replace('@', &quote(&facts.call.tool));
+    let report = report(facts, tally);
+    let count = if tally.kind == Kind::Stale { report.repeats } else { tally.count };
+    let untried = if effect == Effect::Refuse { untried(tally) } else { "" };
+    let finding = finding(tally.kind, count, &quote(&facts.call.tool), untried, effect);
+    Finding { r#loop: Some(report), ..finding }
+}
+
+pub(super) fn about_text(kind: Kind, count: u32, effect: Effect) -> Finding {
+    finding(kind, count, "", "", effect)
+}
+
+fn finding(kind: Kind, count: u32, tool: &str, untried: &str, effect: Effect) -> Finding {
+    let (code, happened, instead) = words(kind);
+    let happened = happened.replace('#', &count.to_string()).replace('@', tool);
     let (opening, instead) = match effect {
         Effect::Halt => ("You are in a loop", HALTED),
         Effect::Refuse => ("This call was not run", instead),
         Effect::Allow | Effect::Warn | Effect::Ask => ("You may be in a loop", instead),
     };
-    let advice = format!("{opening}: {happened}. {instead}");
-    Finding { r#loop: Some(report(facts, tally)), ..Finding::new(effect, code, happened) }
-        .by(key(tally.kind))
-        .advice(advice)
+    let advice = format!("{opening}: {happened}. {instead}{untried}");
+    Finding::new(effect, code, happened).by(key(kind)).advice(advice)
+}
+
+/// The nearest thing that the steps of the loop have not varied.
+fn untried(tally: &Tally) -> &'static str {
+    let varies = |part: fn(&Step) -> u32| {
+        tally.steps.windows(2).any(|pair| matches!(pair, [a, b] if part(a) != part(b)))
+    };
+    if matches!(tally.kind, Kind::Polling | Kind::UnchangedOutcome | Kind::InTurn) {
+        ""
+    } else if !varies(|step| step.call) {
+        " Not tried in these turns: other arguments, or another tool."
+    } else if !varies(|step| step.approach.into()) {
+        " Not tried in these turns: another tool or program."
+    } else if tally.steps.iter().all(|step| !step.is(Marks::WORK)) {
+        " Not tried in these turns: a new change, or a look at something else."
+    } else {
+        " Not tried in these turns: a look at something else."
+    }
 }
 
 fn report(facts: &Facts<'_>, tally: &Tally) -> LoopReport {
@@ -119,13 +176,17 @@ fn report(facts: &Facts<'_>, tally: &Tally) -> LoopReport {
     let adjacent = all.windows(2).all(|pair| matches!(pair, [a, b] if b.wrapping_sub(*a) == 1));
     let (period, repeats) = match tally.kind {
         Kind::Cycle { period } => (period, tally.count),
-        Kind::Stall => (0, all.len() as u32),
+        Kind::Stall | Kind::Stale => (0, all.len() as u32),
         Kind::SameResult
         | Kind::SameFailure
         | Kind::SameError
         | Kind::UnchangedOutcome
         | Kind::InTurn
         | Kind::Polling
+        | Kind::Rereading
+        | Kind::SameReply
+        | Kind::SameParagraph
+        | Kind::EmptyPromises
         | Kind::Misses => (adjacent.into(), tally.count),
     };
     LoopReport { period, repeats, turns: earlier }

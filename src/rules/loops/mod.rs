@@ -3,14 +3,18 @@
 //! Counting repeated calls stops paging, polling and edit-and-test, and misses an agent that
 //! rewords a failing call for ever. So each call is judged with its result, by what it taught the
 //! agent (`step`), the rules count the turns that taught nothing (`rules`), and the watch climbs
-//! from a warning to a refusal to a halt (`watch`).
+//! from a warning to a refusal to a halt (`watch`). A sketch of the lines seen so far finds results
+//! that only look new (`novelty`), and `replies` reads the model's own text.
 
 mod cycle;
 mod intent;
 mod likeness;
 mod message;
+mod novelty;
+mod replies;
 mod rules;
 mod settings;
+mod sketch;
 mod step;
 mod watch;
 mod watches;
@@ -27,7 +31,7 @@ pub(crate) use watch::Watch;
 pub(crate) use watches::Watches;
 
 /// Every code with which a loop can halt, so that a stored halt can be given its own again.
-pub(crate) const CODES: [&str; 10] = [
+pub(crate) const CODES: [&str; 13] = [
     "oscillation_abab",
     "repeated_cycle",
     "repeated_call",
@@ -37,5 +41,8 @@ pub(crate) const CODES: [&str; 10] = [
     "poll_budget_spent",
     "repeated_miss",
     "repeated_in_turn",
+    "repeated_reply",
+    "repeated_text",
+    "promise_without_call",
     "refusals_ignored",
 ];

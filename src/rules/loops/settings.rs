@@ -24,6 +24,15 @@ shape! {
         /// Points for turns that bring nothing new: 2 for a known failure or a rewording, 1 for a
         /// third look at a result, and 1 off for news.
         pub(crate) stall_points: Turns,
+        /// Turns that show no new line, less the steps that bring something, after which a call
+        /// that has just been in vain is refused.
+        pub(crate) stale_turns: Turns,
+        /// Replies in a row that the model has just given, with no call that got anywhere.
+        pub(crate) same_reply: Limit<2>,
+        /// Copies of one sentence in a reply that is mostly repetition.
+        pub(crate) same_paragraph: Limit<2>,
+        /// Replies in a row that announce an action and call nothing.
+        pub(crate) empty_promises: Limit<2>,
         /// Calls inside one turn that only repeat that turn's earlier calls and results.
         pub(crate) repeats_in_turn: Turns,
         /// Turns spent waiting for an answer that does not change.
@@ -55,10 +64,14 @@ impl FromPreset for LoopSettings {
         Self {
             same_result: Limit(pick(3, 3)),
             same_failure: Limit(pick(2, 2)),
-            same_error: Limit(pick(4, 3)),
+            same_error: Limit(pick(5, 3)),
             unchanged_outcome: Limit(pick(6, 4)),
             cycle_laps: Limit(pick(3, 2)),
-            stall_points: Limit(pick(5, 5)),
+            stall_points: Limit(pick(8, 5)),
+            stale_turns: Limit(pick(3, 3)),
+            same_reply: Limit(pick(4, 3)),
+            same_paragraph: Limit(pick(6, 4)),
+            empty_promises: Limit(pick(3, 2)),
             repeats_in_turn: Limit(pick(16, 12)),
             polls: Limit(pick(80, 40)),
             poll_gap_ms: Limit(pick(120_000, 120_000)),
@@ -82,6 +95,10 @@ impl LoopSettings {
             self.cycle_laps.0,
             self.stall_points.0,
             self.repeats_in_turn.0,
+            self.stale_turns.0,
+            self.same_reply.0,
+            self.same_paragraph.0,
+            self.empty_promises.0,
             self.polls.0,
             self.misses.0,
             self.halt_after_blocked.0,

@@ -3,48 +3,78 @@
 //! A step is judged once, as it arrives, against the steps in the window. The rules then only
 //! count marks.
 
+use super::sketch::Sketch;
 use super::window::{Steps, latest};
-use super::{intent, likeness, wording};
-use crate::base::{hash, packed};
+use super::{intent, likeness, novelty, wording};
+use crate::base::{Pack, hash, packed};
 use crate::facts::{Facts, Observed};
 use crate::model::Category;
 use crate::shell::Script;
-use crate::text;
+use crate::{failure, text};
 
 /// A shorter answer (`0`, `no matches`) can honestly come from several questions.
 const ANSWER_BYTES: usize = 80;
 /// From a call that may change something, a shorter answer may be a mere receipt.
 const RECEIPT_BYTES: usize = 400;
+/// A fresh id or time in a result shows within this much of its start.
+const VERBATIM_BYTES: usize = 1024;
+/// A call that only hands work in has returned by then.
+const BLOCKED_MS: f64 = 5000.0;
+/// The points for a known failure or a rewording, which say twice as much as a third look.
+const FUTILE_POINTS: u8 = 2;
 
-/// The result had not been seen before.
-pub(super) const NEWS: u16 = 1;
-/// The call had not been made before, and changed something.
-pub(super) const WORK: u16 = 1 << 1;
-/// The agent waited, so the world had time to change.
-pub(super) const WAIT: u16 = 1 << 2;
-/// The same call got the same result the last time.
-pub(super) const REPEAT: u16 = 1 << 3;
-/// A new call got a result that says the same as an earlier one.
-pub(super) const REWORDED: u16 = 1 << 4;
-/// One more id was tried, and was missing or already done.
-pub(super) const MISS: u16 = 1 << 5;
-pub(super) const FAILED: u16 = 1 << 6;
-/// It failed in a way that waiting will not mend.
-pub(super) const LASTING: u16 = 1 << 7;
-/// It failed, or it reports failed checks.
-pub(super) const BAD: u16 = 1 << 8;
-/// Its result says "not yet".
-pub(super) const PENDING: u16 = 1 << 9;
-/// Work is getting somewhere, although some other call may go on failing as before.
-pub(super) const ADVANCE: u16 = 1 << 10;
-/// It moved one step in a direction, and got a bare receipt.
-pub(super) const MOVE: u16 = 1 << 11;
-/// It worked a control, and got a bare receipt.
-pub(super) const PRESS: u16 = 1 << 12;
-/// It worked, and showed no sign of having sent or made anything.
-pub(super) const LOOK: u16 = 1 << 13;
-/// After a step with one of these, an old call may well get a new answer.
-pub(super) const FRESH: u16 = NEWS | WORK | WAIT;
+bitflags::bitflags! {
+    /// What is known of a step. Each bit is stored, so its meaning is fixed.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(super) struct Marks: u16 {
+        /// The result had not been seen before.
+        const NEWS = 1;
+        /// The call had not been made before, and changed something.
+        const WORK = 1 << 1;
+        /// The agent waited, so the world had time to change.
+        const WAIT = 1 << 2;
+        /// The same call got the same result the last time.
+        const REPEAT = 1 << 3;
+        /// A new call got a result that says the same as an earlier one.
+        const REWORDED = 1 << 4;
+        /// One more id was tried, and was missing or already done.
+        const MISS = 1 << 5;
+        const FAILED = 1 << 6;
+        /// It failed in a way that waiting will not mend.
+        const LASTING = 1 << 7;
+        /// It failed, or it reports failed checks.
+        const BAD = 1 << 8;
+        /// Its result says "not yet".
+        const PENDING = 1 << 9;
+        /// Work is getting somewhere, although some other call may go on failing as before.
+        const ADVANCE = 1 << 10;
+        /// It moved one step in a direction, or through a file, and got a bare receipt.
+        const MOVE = 1 << 11;
+        /// It worked a control, and got a bare receipt.
+        const PRESS = 1 << 12;
+        /// It worked, and showed no sign of having sent or made anything.
+        const LOOK = 1 << 13;
+        /// By the sketch, neither the call nor its result held anything new.
+        const STALE = 1 << 14;
+        /// It is stale, but it checked a failure again after a change, as one should.
+        const RECHECK = 1 << 15;
+        /// After a step with one of these, an old call may well get a new answer.
+        const FRESH = Self::NEWS.bits() | Self::WORK.bits() | Self::WAIT.bits();
+    }
+}
+
+impl Pack for Marks {
+    const SIZE: usize = u16::SIZE;
+
+    fn pack(self, out: &mut Vec<u8>) {
+        self.bits().pack(out);
+    }
+
+    #[inline(always)]
+    fn unpack(bytes: &mut &[u8]) -> Self {
+        Self::from_bits_retain(Pack::unpack(bytes))
+    }
+}
 
 packed! {
     pub(super) struct Step {
@@ -56,7 +86,7 @@ packed! {
         pub(super) tool: u8,
         pub(super) approach: u8,
         pub(super) outline: u16,
-        pub(super) marks: u16,
+        pub(super) marks: Marks,
         /// The result with its volatile parts.
         pub(super) verbatim: u8,
         /// Turns in which this call got this answer, with no fresh step in between.
@@ -69,8 +99,18 @@ packed! {
 }
 
 impl Step {
-    pub(super) fn is(&self, marks: u16) -> bool {
-        self.marks & marks != 0
+    pub(super) fn is(&self, marks: Marks) -> bool {
+        self.marks.intersects(marks)
+    }
+
+    /// Whether it brought news or did work, by the sketch too.
+    pub(super) fn is_progress(&self) -> bool {
+        self.is(Marks::NEWS | Marks::WORK) && !self.is(Marks::STALE)
+    }
+
+    /// Whether a call that was stale before it may answer differently after it.
+    pub(super) fn may_change_answers(&self) -> bool {
+        self.is(Marks::WORK | Marks::WAIT) && !self.is(Marks::STALE)
     }
 
     /// A call whose result is not yet known.
@@ -91,21 +131,30 @@ impl Step {
     /// Judges a result against `steps`. `waited` is asked whether the call was a poll.
     pub(super) fn judge(
         steps: &Steps,
+        sketch: Option<&mut Sketch>,
         facts: &Facts<'_>,
         observed: &Observed<'_>,
         waited: &dyn Fn(Self) -> bool,
     ) -> Self {
         let mut step = Self { repeats: 1, outcomes: 1, ..Self::planned(facts).described(facts) };
-        step.answer = answer_of(observed);
+        // A failure has been normalised for its signature already.
+        let said = observed.text.trim();
+        let has_signature = observed.diagnosis.is_some_and(|it| it.signature.is_some());
+        let said = if has_signature { said.into() } else { text::normalise(said) };
+        step.answer = answer_of(observed, &said);
         let ends = observed.text.as_bytes();
-        step.verbatim = hash::quick(ends.get(..1024).unwrap_or(ends)) as u8;
+        step.verbatim = hash::quick(ends.get(..VERBATIM_BYTES).unwrap_or(ends)) as u8;
         if let Some(diagnosis) = observed.diagnosis {
             let lasting = diagnosis.category != Category::TransientRetryable;
-            step.marks = FAILED | BAD | if lasting { LASTING } else { 0 };
+            step.marks = Marks::FAILED | Marks::BAD;
+            step.marks.set(Marks::LASTING, lasting);
+        } else if observed.result.was_aborted() {
+            step.marks = Marks::FAILED | Marks::BAD;
         }
 
-        let same_answer =
-            |other: &Self| other.answer == step.answer && other.is(FAILED) == step.is(FAILED);
+        let same_answer = |other: &Self| {
+            other.answer == step.answer && other.is(Marks::FAILED) == step.is(Marks::FAILED)
+        };
         let same_call = latest(steps, |other| other.call == step.call);
         let twins = || steps.iter().filter(|other| other.call == step.call && same_answer(other));
         let answered = latest(steps, same_answer);
@@ -115,24 +164,32 @@ impl Step {
                 step.repeat(last, since, !counted, facts, observed);
             }
             // An answer that this call has not had is news, even a blank one.
-            (Some(_), _) => step.marks |= NEWS,
+            (Some(_), _) => step.marks |= Marks::NEWS,
             (None, _) if step.answer == 0 => {}
             (None, Some((last, _))) => step.compare(last, steps, facts, observed),
-            (None, None) => step.marks |= NEWS,
+            (None, None) => step.marks |= Marks::NEWS,
         }
         let changed_nothing = observed.result.changed_files.as_ref().is_some_and(Vec::is_empty);
-        if observed.is_change && !changed_nothing && !step.is(REPEAT | REWORDED) {
-            step.marks |= WORK;
+        if observed.is_change && !changed_nothing && !step.is(Marks::REPEAT | Marks::REWORDED) {
+            step.marks |= Marks::WORK;
         }
         let unseen = answered.is_none() && step.answer != 0;
         if unseen
-            && steps.iter().any(|other| other.is(BAD))
+            && steps.iter().any(|other| other.is(Marks::BAD))
             && step.advances(steps, facts, observed)
         {
-            step.marks |= ADVANCE;
+            step.marks |= Marks::ADVANCE;
         }
-        if !step.is(NEWS | WORK) && waited(step) {
-            step = Self { marks: step.marks | WAIT, repeats: 1, outcomes: 1, points: 0, ..step };
+        let is_stale = sketch
+            .is_some_and(|sketch| novelty::is_stale(sketch, steps, step, &said, facts, observed));
+        step.marks.set(Marks::STALE, is_stale);
+        if !step.is_progress() && waited(step) {
+            let marks = (step.marks | Marks::WAIT).difference(Marks::STALE);
+            step = Self { marks, repeats: 1, outcomes: 1, points: 0, ..step };
+        }
+        if step.marks.contains(Marks::STALE | Marks::BAD) && same_call.is_some() {
+            let mut since = steps.iter().rev().take_while(|other| other.call != step.call);
+            step.marks.set(Marks::RECHECK, since.any(|other| other.may_change_answers()));
         }
         let scored = |other: Self| {
             other.turn == step.turn && (other.points > 0 || other.answer == step.answer)
@@ -148,11 +205,13 @@ impl Step {
     /// own edit shows none.
     fn advances(&self, steps: &Steps, facts: &Facts<'_>, observed: &Observed<'_>) -> bool {
         let rerun = latest(steps, |other| other.call == self.call).is_some_and(|(_, since)| {
-            since & WORK == 0 || self.is(FAILED) || reports_failures(facts, observed)
+            !since.intersects(Marks::WORK)
+                || self.is(Marks::FAILED)
+                || reports_failure(facts, observed)
         });
         // A lone word in `command` may be the verb of an editor, and no shell line.
         rerun
-            || (self.is(WORK)
+            || (self.is(Marks::WORK)
                 && facts.script().is_some_and(|script| script.source().contains(' '))
                 && steps.iter().any(|other| other.outline == self.outline))
     }
@@ -161,44 +220,57 @@ impl Step {
     fn repeat(
         &mut self,
         last: Self,
-        since: u16,
-        strike: bool,
+        since: Marks,
+        is_new_turn: bool,
         facts: &Facts<'_>,
         observed: &Observed<'_>,
     ) {
-        self.marks |= REPEAT;
+        self.marks |= Marks::REPEAT;
         // A send that answers "queued" has a fresh id, and is neither a poll nor a key press.
         let (text, copy) = (observed.text, last.verbatim == self.verbatim);
-        if self.is(FAILED) || reports_failures(facts, observed) {
-            self.marks |= BAD | if wording::says_not_yet(text) { PENDING } else { 0 };
-        } else if ((copy || facts.is_read_only()) && wording::says_pending(text))
-            || wording::says_not_yet(text)
+        let took_time = observed.result.duration_ms.is_some_and(|ms| ms >= BLOCKED_MS);
+        if self.is(Marks::FAILED) || reports_failure(facts, observed) {
+            self.marks |= Marks::BAD;
+            self.marks.set(Marks::PENDING, wording::says_going_on(text, true));
+        } else if ((copy || facts.is_read_only()) && wording::says_accepted(text))
+            || (wording::says_going_on(text, false) && (copy || !intent::sends(facts) || took_time))
             || intent::asks_for_status(facts)
         {
-            self.marks |= PENDING;
+            self.marks |= Marks::PENDING;
+        } else if intent::replaces_what_it_finds(facts) {
+            // Each success uses up one occurrence, so the call ends by itself, if it is believed.
+            match observed.result.changed_files.as_deref() {
+                Some([]) => {}
+                Some(_) => self.marks |= Marks::MOVE,
+                None => self.marks |= Marks::PRESS,
+            }
         } else if copy && text.len() < RECEIPT_BYTES && !facts.is_read_only() {
             if intent::moves(facts) {
-                self.marks |= MOVE;
+                self.marks |= Marks::MOVE;
             } else if intent::presses(facts) {
-                self.marks |= PRESS;
+                self.marks |= Marks::PRESS;
             }
         }
-        if !self.is(BAD)
+        if !self.is(Marks::BAD)
             && (facts.is_read_only() || (copy && self.answer != 0 && !intent::sends(facts)))
         {
-            self.marks |= LOOK;
+            self.marks |= Marks::LOOK;
         }
-        if last.answer == self.answer && last.is(FAILED) == self.is(FAILED) {
-            if since & FRESH == 0 {
-                self.repeats = last.repeats.saturating_add(strike.into());
+        if last.answer == self.answer && last.is(Marks::FAILED) == self.is(Marks::FAILED) {
+            if !since.intersects(Marks::FRESH) {
+                self.repeats = last.repeats.saturating_add(is_new_turn.into());
             }
-            if since & (WAIT | ADVANCE) == 0 {
-                self.outcomes = last.outcomes.saturating_add(strike.into());
+            if !since.intersects(Marks::WAIT | Marks::ADVANCE) {
+                self.outcomes = last.outcomes.saturating_add(is_new_turn.into());
             }
         }
         // Checking again after a change is what one should do, and a second look is free.
-        if strike && since & (WORK | WAIT) == 0 && !self.is(MOVE | PRESS) {
-            self.points = if self.is(BAD) { 2 } else { u8::from(last.is(REPEAT)) };
+        if is_new_turn
+            && !since.intersects(Marks::WORK | Marks::WAIT)
+            && !self.is(Marks::MOVE | Marks::PRESS)
+        {
+            self.points =
+                if self.is(Marks::BAD) { FUTILE_POINTS } else { u8::from(last.is(Marks::REPEAT)) };
         }
     }
 
@@ -208,46 +280,47 @@ impl Step {
         // Once a call of this shape has been accepted, it is the item that cannot be processed.
         let unfit = || {
             observed.result.http_status == Some(422)
-                && steps.iter().any(|step| step.outline == self.outline && !step.is(FAILED))
+                && steps.iter().any(|step| step.outline == self.outline && !step.is(Marks::FAILED))
         };
-        if self.is(FAILED) && next_item && (is_about_the_item(facts, observed) || unfit()) {
-            self.marks |= MISS;
+        if self.is(Marks::FAILED) && next_item && (is_about_the_item(facts, observed) || unfit()) {
+            self.marks |= Marks::MISS;
             return;
         }
         let copy_of = |bytes| text.len() >= bytes && last.verbatim == self.verbatim;
         let changed = observed.result.changed_files.as_ref().is_some_and(|files| !files.is_empty());
         let is_content = |bytes| copy_of(bytes) && !next_item && !changed;
-        let points = if self.is(FAILED)
+        let points = if self.is(Marks::FAILED)
             || is_content(if facts.is_read_only() { ANSWER_BYTES } else { RECEIPT_BYTES })
-            || ((copy_of(ANSWER_BYTES) || !next_item) && reports_failures(facts, observed))
-            || wording::says_denied(text)
+            || ((copy_of(ANSWER_BYTES) || !next_item) && reports_failure(facts, observed))
+            || failure::says_denied(text)
         {
-            2
+            FUTILE_POINTS
         } else if is_content(0) && facts.is_read_only() && !found_nothing(observed) {
             1
         } else {
             return;
         };
-        self.marks |= REWORDED;
+        self.marks |= Marks::REWORDED;
         // An error that comes now and then, from a tool that works in between, is no stall.
-        let worked =
-            |step: &Self| step.tool == self.tool && step.is(NEWS | WORK) && !step.is(FAILED);
+        let worked = |step: &Self| {
+            step.tool == self.tool && step.is(Marks::NEWS | Marks::WORK) && !step.is(Marks::FAILED)
+        };
         let excused = (steps.iter().rev().take_while(|step| step.answer != self.answer))
-            .any(|step| step.is(WAIT) || (self.is(FAILED) && worked(&step)));
+            .any(|step| step.is(Marks::WAIT) || (self.is(Marks::FAILED) && worked(&step)));
         self.points = if excused { 0 } else { points };
     }
 }
 
 /// A failure with no text is known by its numbers. The files that a call changed are part of its
 /// answer.
-fn answer_of(observed: &Observed<'_>) -> u32 {
+fn answer_of(observed: &Observed<'_>, said: &str) -> u32 {
     let numbers = || {
         let (exit, http) = (observed.result.exit_code, observed.result.http_status);
         let number = exit.or(http.map(i64::from)).unwrap_or(0);
         observed.diagnosis.map(|_| hash::quick(number.to_le_bytes()))
     };
     let signature = observed.diagnosis.and_then(|diagnosis| diagnosis.signature);
-    let said = signature.or_else(|| text::fingerprint(observed.text)).or_else(numbers);
+    let said = signature.or_else(|| (!said.is_empty()).then(|| hash::quick(said))).or_else(numbers);
     let files =
         observed.result.changed_files.iter().flatten().filter(|_| observed.diagnosis.is_none());
     let all = files.fold(said, |sum, file| Some(sum.unwrap_or(0).wrapping_add(hash::quick(file))));
@@ -256,22 +329,20 @@ fn answer_of(observed: &Observed<'_>) -> u32 {
 
 /// A test runner that has the line to itself and exits 0 has passed, whatever its tests are called.
 /// And a read only quotes what a file says.
-fn reports_failures(facts: &Facts<'_>, observed: &Observed<'_>) -> bool {
+pub(super) fn reports_failure(facts: &Facts<'_>, observed: &Observed<'_>) -> bool {
     let alone = |script: &Script<'_>| {
         script.commands().iter().filter(|command| command.program() != "cd").count() == 1
     };
     let passed = || {
-        observed.result.exit_code == Some(0)
-            && !observed.is_change
-            && facts.script().is_some_and(alone)
+        observed.exit_code() == Some(0) && !observed.is_change && facts.script().is_some_and(alone)
     };
-    wording::reports_failures(observed.text) && !facts.is_read_only() && !passed()
+    observed.reports_failure() && !facts.is_read_only() && !passed()
 }
 
 /// Hosts put words in place of an empty result, and it still says nothing about progress. An exit
 /// code of 1 that is no failure means "no match".
 fn found_nothing(observed: &Observed<'_>) -> bool {
-    observed.result.exit_code == Some(1) || wording::says_empty(observed.text)
+    observed.exit_code() == Some(1) || wording::says_empty(observed.text)
 }
 
 /// Whether a failure is an answer about the item that was asked for, and not about the asking.

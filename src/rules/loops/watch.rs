@@ -6,13 +6,19 @@
 use serde::{Deserialize, Serialize};
 
 use super::rules::{self, Kind, Tally, View};
-use super::step::{BAD, FRESH, LOOK, MISS, NEWS, PENDING, REPEAT, REWORDED, Step, WAIT, WORK};
+use super::sketch::Sketch;
+use super::step::{Marks, Step};
 use super::window::{Steps, latest, remember};
-use super::{LoopSettings, intent, message};
+use super::{LoopSettings, intent, message, novelty};
 use crate::facts::{Facts, Observed};
 use crate::input::Limit;
 use crate::model::{Effect, ProgressMade};
 use crate::rules::finding::Finding;
+
+/// The part of `pollGapMs` that makes a poll of a call which only looked.
+const LOOK_GAP_DIVISOR: u64 = 2;
+/// The part that does so when its answer says that the work goes on: ten seconds of two minutes.
+const PENDING_GAP_DIVISOR: u64 = 12;
 
 /// Which kind of gate refused a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,14 +31,14 @@ pub(crate) enum Refused {
     ForNow,
 }
 
-/// Refused turns of one kind.
+/// Turns of one kind, each counted once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-struct Strikes {
+struct TurnCount {
     count: u32,
     turn: u32,
 }
 
-impl Strikes {
+impl TurnCount {
     /// Counts `turn` unless it has been counted, or a later one just has.
     fn add(&mut self, turn: u32, again: bool) -> u32 {
         if self.count == 0 || self.turn != turn || again {
@@ -59,11 +65,11 @@ pub(crate) struct Watch {
     active_ms: Option<u64>,
     /// When the last fresh step ended.
     fresh_ms: Option<u64>,
-    polls: Strikes,
-    misses: Strikes,
-    looped: Strikes,
-    blocked: Strikes,
-    deferred: Strikes,
+    polls: TurnCount,
+    misses: TurnCount,
+    looped: TurnCount,
+    blocked: TurnCount,
+    deferred: TurnCount,
     refusal: Option<Refusal>,
     /// A warning has been given, and no step since has been fresh.
     warned: bool,
@@ -73,30 +79,43 @@ pub(crate) struct Watch {
 
 impl Watch {
     /// The loop gate of `decide`: `warn` or `refuse`, or `None` to pass. Changes nothing.
-    pub(crate) fn before(&self, settings: &LoopSettings, facts: &Facts<'_>) -> Option<Finding> {
-        let tally = self.objection(settings, facts)?;
+    pub(super) fn before(
+        &self,
+        settings: &LoopSettings,
+        sketch: &Sketch,
+        facts: &Facts<'_>,
+    ) -> Option<Finding> {
+        let tally = self.objection(settings, sketch, facts)?;
         let effect = if tally.refuses() { Effect::Refuse } else { Effect::Warn };
         Some(message::about_loop(facts, &tally, effect))
     }
 
-    fn objection(&self, settings: &LoopSettings, facts: &Facts<'_>) -> Option<Tally> {
+    fn objection(
+        &self,
+        settings: &LoopSettings,
+        sketch: &Sketch,
+        facts: &Facts<'_>,
+    ) -> Option<Tally> {
         // Most calls are healthy, and leave here before anything is parsed. After a fresh step,
-        // only an unchanged outcome can object.
+        // only a call that was stale or failed as before can be objected to.
         let (last, call) = (self.steps.iter().next_back()?, || Step::planned(facts));
         let suspect = |step: Step| {
-            if last.is(NEWS | WORK) {
-                step.is(BAD) && step.outcomes > 1 && step.call == call().call
+            if last.is_progress() {
+                (step.is(Marks::STALE) || step.is(Marks::BAD) && step.outcomes > 1)
+                    && step.call == call().call
             } else {
-                step.is(REPEAT | REWORDED | MISS | WAIT)
+                step.is(Marks::STALE | Marks::REPEAT | Marks::REWORDED | Marks::MISS | Marks::WAIT)
             }
         };
         if !self.steps.iter().any(suspect) {
             return None;
         }
         let call = call().described(facts);
-        let view = self.view(settings, call, Some(call.turn));
-        let last =
-            latest(&self.steps, |step| step.call == call.call).map_or(call, |(step, _)| step);
+        let rereads = || rereads(sketch, facts);
+        let view = self.view(settings, call, Some(call.turn), &rereads);
+        let rewords = last.is(Marks::REWORDED) && last.approach == call.approach;
+        let own = latest(&self.steps, |step| step.call == call.call).map(|(step, _)| step);
+        let last = own.unwrap_or(if rewords { last } else { call });
         if self.waited(settings, facts, last, 0, 0) { rules::polling(&view) } else { view.worst() }
     }
 
@@ -114,15 +133,15 @@ impl Watch {
         let echoes = same.map_or(0, |last| last.echoes.saturating_add(1));
         // An agent that tries something else is looking for a way that is allowed.
         if self.refusal.is_none_or(|last| last.call != call) {
-            self.blocked = Strikes::default();
+            self.blocked = TurnCount::default();
         }
         self.refusal = Some(Refusal { call, turn, echoes });
         self.active_ms = facts.now_ms();
         let endless =
             settings.repeats_in_turn.reached_by(echoes) || refusal.code == message::IN_TURN;
         self.warned |= by == Refused::ByLoop;
-        let over = |strikes: &mut Strikes, limit: Limit| {
-            Some(strikes.add(turn, endless).saturating_sub(1)).filter(|it| limit.reached_by(*it))
+        let over = |turns: &mut TurnCount, limit: Limit| {
+            Some(turns.add(turn, endless).saturating_sub(1)).filter(|it| limit.reached_by(*it))
         };
         let earlier = match by {
             Refused::ByLoop => over(&mut self.looped, settings.halt_after),
@@ -134,11 +153,12 @@ impl Watch {
     }
 
     /// Takes in a result for `record`: `warn` (or `halt`), never `refuse`; `None` when healthy.
-    /// Not called for a result that was cancelled, rejected or wants input, nor for the
+    /// Not called for a result that was cancelled or wants input, nor for the
     /// transient failures that are left to the transport breaker.
-    pub(crate) fn after(
+    pub(super) fn after(
         &mut self,
         settings: &LoopSettings,
+        sketch: &mut Sketch,
         facts: &Facts<'_>,
         observed: &Observed<'_>,
     ) -> Option<Finding> {
@@ -146,16 +166,25 @@ impl Watch {
             *self = Self::default();
             return None;
         }
+        // A host may report Curbline's own refusal as a denial, and that has been counted.
+        let call = Step::planned(facts).call;
+        let counted = self.refusal.is_some_and(|refusal| refusal.call == call);
+        if counted && observed.result.was_aborted() {
+            return None;
+        }
         let took = observed.result.duration_ms.map_or(0, |ms| ms as u64);
-        // A slow call that works is a wait. A slow call that fails is only slow.
-        let (at_least, less) = if observed.succeeded() { (took, 0) } else { (0, took) };
-        let waited = |step| self.waited(settings, facts, step, at_least, less);
-        let step = Step::judge(&self.steps, facts, observed, &waited);
+        let waited = |step: Step| {
+            // A slow call that works, or says that the work goes on, is a wait. Any other is slow.
+            let blocked = observed.succeeded() || step.is(Marks::PENDING);
+            let (at_least, less) = if blocked { (took, 0) } else { (0, took) };
+            self.waited(settings, facts, step, at_least, less)
+        };
+        let sketched = settings.stale_turns.0.map(|_| &mut *sketch);
+        let step = Step::judge(&self.steps, sketched, facts, observed, &waited);
 
-        let stale = !step.is(NEWS | WORK);
-        let counted = self.refusal.is_some_and(|refusal| refusal.call == step.call);
+        let stale = !step.is_progress();
         let defied = (stale && self.warned && !counted)
-            .then(|| self.objection(settings, facts))
+            .then(|| self.objection(settings, sketch, facts))
             .flatten()
             .filter(|tally| tally.refuses() || tally.overruns());
         self.take_in(step, facts.now_ms());
@@ -163,13 +192,14 @@ impl Watch {
             return None;
         }
 
-        let view = self.view(settings, step, None);
-        let tally = if step.is(WAIT) { rules::polling(&view) } else { view.worst() };
+        let rereads = || rereads(sketch, facts);
+        let view = self.view(settings, step, None, &rereads);
+        let tally = if step.is(Marks::WAIT) { rules::polling(&view) } else { view.worst() };
         let tally = tally.or_else(|| self.still_stalled(step))?;
         self.warned = true;
         let halt_after = settings.halt_after;
         let ignored = match (tally.kind, defied) {
-            // The changes in between may be news, which clears the strikes.
+            // The changes in between may be news, which clears the count of refusals.
             (Kind::UnchangedOutcome, _) => tally.count.saturating_sub(tally.limit),
             (kind, Some(_)) => self.looped.add(step.turn, kind == Kind::InTurn).saturating_sub(1),
             (_, None) => 0,
@@ -179,27 +209,35 @@ impl Watch {
     }
 
     fn take_in(&mut self, step: Step, now_ms: Option<u64>) {
-        if step.is(NEWS) {
+        if step.is(Marks::NEWS) && step.is_progress() {
             self.reprieved |= self.looped.count > 0;
-            self.looped = Strikes::default();
+            self.looped = TurnCount::default();
         } else if step.outcomes > 1 {
             self.reprieved = false;
         }
-        if step.is(NEWS | WORK) {
+        if step.is_progress() && !step.is(Marks::WAIT) {
             (self.polls, self.misses) = Default::default();
-        } else if step.is(WAIT) {
+        } else if step.is(Marks::WAIT) {
             self.polls.add(step.turn, self.is_echo(step));
-        } else if step.is(MISS) {
+        } else if step.is(Marks::MISS) {
             self.misses.add(step.turn, false);
         }
-        if !step.is(REPEAT | REWORDED) || step.is(WAIT) {
+        if !step.is(Marks::REPEAT | Marks::REWORDED | Marks::STALE) || step.is(Marks::WAIT) {
             (self.blocked, self.deferred, self.warned) = Default::default();
         }
-        if step.is(FRESH) {
+        if step.is(Marks::FRESH) {
             self.fresh_ms = now_ms;
         }
         (self.active_ms, self.refusal) = (now_ms, None);
         remember(&mut self.steps, step);
+    }
+
+    /// Whether the latest step only repeated what had been done.
+    pub(super) fn is_repeating(&self) -> bool {
+        self.steps.iter().next_back().is_some_and(|step| {
+            step.is(Marks::STALE | Marks::REPEAT | Marks::REWORDED)
+                && !step.is(Marks::WAIT | Marks::MOVE | Marks::PRESS)
+        })
     }
 
     fn is_echo(&self, step: Step) -> bool {
@@ -208,7 +246,7 @@ impl Watch {
 
     /// Keeps a loop from going quiet when it changes its shape.
     fn still_stalled(&self, step: Step) -> Option<Tally> {
-        if !self.warned || !step.is(REPEAT | REWORDED) {
+        if !self.warned || !step.is(Marks::REPEAT | Marks::REWORDED) {
             return None;
         }
         let steps: Vec<Step> = self.steps.iter().filter(|it| it.answer == step.answer).collect();
@@ -229,12 +267,26 @@ impl Watch {
             let passed = facts.now_ms().zip(then).map_or(0, |(now, then)| now.saturating_sub(then));
             passed.max(at_least).saturating_sub(less)
         };
-        let paused = |gap: u64| {
-            since(self.active_ms) >= if last.is(LOOK) { gap / 2 } else { gap }
-                || (last.is(PENDING) && since(self.fresh_ms) >= gap / 12)
+        // An agent that rewords a failing call, or changes things between tries, is not waiting.
+        let is_only_slow = || {
+            let worked =
+                latest(&self.steps, |step| step.call == last.call).is_some_and(|(_, since)| {
+                    since.contains(Marks::WORK) && !since.contains(Marks::WAIT)
+                });
+            last.is(Marks::BAD) && !last.is(Marks::PENDING) && (last.is(Marks::REWORDED) || worked)
         };
+        let paused = |gap: u64| {
+            !is_only_slow()
+                && since(self.active_ms)
+                    >= if last.is(Marks::LOOK) { gap / LOOK_GAP_DIVISOR } else { gap }
+                || (last.is(Marks::PENDING) && since(self.fresh_ms) >= gap / PENDING_GAP_DIVISOR)
+        };
+        // With no clock, only the call's last run can tell that it blocks.
+        let blocks = facts.now_ms().is_none() && last.marks.contains(Marks::WAIT | Marks::PENDING);
         facts.traits.polls.unwrap_or_else(|| {
-            settings.poll_gap_ms.0.is_some_and(|gap| paused(gap.into())) || intent::sleeps(facts)
+            blocks
+                || settings.poll_gap_ms.0.is_some_and(|gap| paused(gap.into()))
+                || intent::sleeps(facts)
         })
     }
 
@@ -243,6 +295,7 @@ impl Watch {
         settings: &'a LoopSettings,
         call: Step,
         open_turn: Option<u32>,
+        rereads: &'a dyn Fn() -> bool,
     ) -> View<'a> {
         View {
             settings,
@@ -253,6 +306,11 @@ impl Watch {
             reprieved: self.reprieved,
             polls: self.polls.count,
             misses: self.misses.count,
+            rereads,
         }
     }
+}
+
+fn rereads(sketch: &Sketch, facts: &Facts<'_>) -> bool {
+    novelty::shape(facts).is_some_and(|shape| sketch.has(shape))
 }

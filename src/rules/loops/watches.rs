@@ -3,19 +3,27 @@
 use serde::{Deserialize, Serialize};
 
 use super::LoopSettings;
+use super::replies::Replies;
+use super::sketch::Sketch;
 use super::watch::{Refused, Watch};
 use crate::base::{AgentId, List, Slot};
 use crate::facts::{Facts, Observed};
 use crate::input::Section;
-use crate::model::{Effect, Inspection};
+use crate::model::{Effect, Inspection, Status, Turn};
 use crate::rules::finding::{Finding, Findings, Halting};
 use crate::rules::{GateChain, Notes, Room, Rule};
 
 const GATE: &str = "loop";
 
-/// The agent that acted last is last.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Watches(pub(crate) List<(AgentId, Watch), 64>);
+pub(crate) struct Watches {
+    /// The agent that acted last is last.
+    pub(crate) agents: List<(AgentId, Watch), 64>,
+    /// One for all, so that its size is fixed. An agent's lines are hashed with its name.
+    sketch: Sketch,
+    /// Only of the agents that have replied since their last call that got somewhere.
+    replies: List<(AgentId, Replies), 64>,
+}
 
 impl Watches {
     /// Lets `act` change an agent's watch. A halt that it finds is made to last.
@@ -23,20 +31,32 @@ impl Watches {
         &mut self,
         settings: &LoopSettings,
         agent: AgentId,
-        act: impl FnOnce(&mut Watch) -> Option<Finding>,
+        act: impl FnOnce(&mut Watch, &mut Sketch) -> Option<Finding>,
     ) -> Option<Finding> {
-        let (_, mut watch) = self.0.take(|(known, _)| *known == agent).unwrap_or_default();
-        let found = act(&mut watch);
-        self.0.push_out((agent, watch));
-        let whom = if settings.open_circuit { Halting::LoopAndMission } else { Halting::Loop };
-        found
-            .map(|found| Finding { halts: (found.effect == Effect::Halt).then_some(whom), ..found })
+        let (_, mut watch) = self.agents.take(|(known, _)| *known == agent).unwrap_or_default();
+        let found = act(&mut watch, &mut self.sketch);
+        self.agents.push_out((agent, watch));
+        found.map(|found| lasting(settings, found))
+    }
+
+    /// The agent made a call, which `is_repeat` if it was refused or brought nothing.
+    fn note_call(&mut self, agent: AgentId, is_repeat: bool) {
+        let replies = self.replies.take(|(known, _)| *known == agent);
+        if let Some((_, mut replies)) = replies.filter(|_| is_repeat) {
+            replies.note_call();
+            self.replies.push((agent, replies));
+        }
     }
 
     /// Drops the watch that has been idle longest, and says whether there was one.
     pub(crate) fn forget_idlest(&mut self) -> bool {
-        self.0.take(|_| true).is_some()
+        self.agents.take(|_| true).is_some()
     }
+}
+
+fn lasting(settings: &LoopSettings, found: Finding) -> Finding {
+    let whom = if settings.open_circuit { Halting::LoopAndMission } else { Halting::Loop };
+    Finding { halts: (found.effect == Effect::Halt).then_some(whom), ..found }
 }
 
 fn or_pass(found: Option<Finding>) -> Finding {
@@ -55,8 +75,11 @@ impl Rule for Watches {
         chain: &mut GateChain<'_>,
     ) {
         if settings.is_on() {
-            let own = watches.0.iter().rfind(|(agent, _)| *agent == facts.agent());
-            chain.add(GATE, or_pass(own.and_then(|(_, watch)| watch.before(settings, facts))));
+            let own = watches.agents.iter().rfind(|(agent, _)| *agent == facts.agent());
+            chain.add(
+                GATE,
+                or_pass(own.and_then(|(_, watch)| watch.before(settings, &watches.sketch, facts))),
+            );
         }
     }
 
@@ -75,7 +98,8 @@ impl Rule for Watches {
             Finding { is_temporary: true, .. } => Refused::ForNow,
             Finding { .. } => Refused::ByRule,
         };
-        let count = |watch: &mut Watch| watch.refused(settings, facts, by, refusal);
+        watches.note_call(facts.agent(), true);
+        let count = |watch: &mut Watch, _: &mut Sketch| watch.refused(settings, facts, by, refusal);
         if let Some(halt) = watches.update(settings, facts.agent(), count) {
             findings.escalate(halt);
         }
@@ -91,14 +115,44 @@ impl Rule for Watches {
         if !settings.is_on() || notes.halt.is_some() {
             return;
         }
-        let counts = observed.is_attempt() && !notes.in_outage;
-        let take_in = |watch: &mut Watch| watch.after(settings, facts, observed);
-        let found = if counts { watches.update(settings, facts.agent(), take_in) } else { None };
+        // An agent can loop on a denial too. One with no words is a call that the host dropped.
+        let is_denial =
+            observed.result.status == Some(Status::Rejected) && !observed.text.is_empty();
+        let (mut found, mut is_repeat) = (None, false);
+        if (observed.is_attempt() || is_denial) && !notes.in_outage {
+            found = watches.update(settings, facts.agent(), |watch, sketch| {
+                let found = watch.after(settings, sketch, facts, observed);
+                is_repeat = watch.is_repeating();
+                found
+            });
+        }
+        watches.note_call(facts.agent(), is_repeat);
         notes.findings.add(GATE, or_pass(found));
     }
 
+    fn observe_turn(
+        watches: &mut Slot<'_, Self>,
+        settings: &Self::Settings,
+        turn: &Turn,
+        findings: &mut Findings,
+    ) {
+        if !settings.is_on() || turn.text.is_none() {
+            return;
+        }
+        let agent = AgentId::of(turn.agent.as_deref());
+        let (_, mut replies) =
+            watches.replies.take(|(known, _)| *known == agent).unwrap_or_default();
+        let found = replies.take_in(settings, turn);
+        watches.replies.push_out((agent, replies));
+        findings.add(GATE, or_pass(found.map(|found| lasting(settings, found))));
+    }
+
     fn new_task(watches: &mut Slot<'_, Self>, _: &Self::Settings, only: Option<AgentId>) {
-        watches.0.retain(|(known, _)| only.is_some_and(|agent| agent != *known));
+        let stays = |known: &AgentId| only.is_some_and(|agent| agent != *known);
+        watches.agents.retain(|(known, _)| stays(known));
+        watches.replies.retain(|(known, _)| stays(known));
+        // One agent's lines cannot be taken out, and to forget the others' stops nobody.
+        watches.sketch = Sketch::default();
     }
 
     fn room(_: &Slot<'_, Self>, _: &Self::Settings, _: &Facts<'_>) -> Room {

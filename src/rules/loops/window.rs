@@ -3,7 +3,7 @@
 //! The latest steps are enough for a cycle of single calls, but a large batch would push itself out
 //! before it came round again. So the window stretches to hold the last batch.
 
-use super::step::Step;
+use super::step::{Marks, Step};
 use crate::base::Window;
 
 /// Six laps of the longest cycle.
@@ -27,8 +27,8 @@ pub(super) fn remember(steps: &mut Steps, step: Step) {
 }
 
 /// The latest step that passes a test, and the marks of all the steps after it.
-pub(super) fn latest(steps: &Steps, test: impl Fn(&Step) -> bool) -> Option<(Step, u16)> {
-    let mut since = 0;
+pub(super) fn latest(steps: &Steps, test: impl Fn(&Step) -> bool) -> Option<(Step, Marks)> {
+    let mut since = Marks::empty();
     for step in steps.iter().rev() {
         if test(&step) {
             return Some((step, since));

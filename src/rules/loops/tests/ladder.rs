@@ -19,8 +19,8 @@ fn a_refused_approach_leaves_the_rest_of_the_tool_open() {
     let ssh = |n| (bash(&format!("ssh -p {n} db")), exited(255, "Permission denied"));
     let look = (bash("ls keys"), exited(0, "db.pem"));
     let right = (bash("ssh -i keys/db.pem db"), exited(0, "welcome"));
-    assert_eq!(after(laps(5, |n| vec![ssh(n)]), vec![look, right.clone()]), "aawwraa");
-    assert_eq!(after(laps(5, |n| vec![ssh(n)]), vec![right]), "aawwrw");
+    assert_eq!(after(laps(6, |n| vec![ssh(n)]), vec![look, right.clone()]), "aaawwraa");
+    assert_eq!(after(laps(6, |n| vec![ssh(n)]), vec![right]), "aaawwrw");
 }
 
 #[test]

@@ -64,7 +64,7 @@ fn a_denial_that_nothing_marks_as_a_failure() {
 #[test]
 fn a_command_that_grows_while_its_output_stays() {
     let list = |n| bash(&format!("ls{}", " | sort".repeat(n)));
-    assert_climbs(8, &laps(14, |n| vec![(list(n), exited(0, "a.txt"))]));
+    assert_climbs(10, &laps(18, |n| vec![(list(n), exited(0, "a.txt"))]));
 }
 
 #[test]
@@ -105,7 +105,10 @@ fn read_failed_edit_failed_test() {
 fn known_calls_in_no_fixed_order() {
     let read = |at: usize| (bash(&format!("cat {}", word(at))), ok(word(at)));
     let order = [0, 1, 2, 3, 1, 0, 3, 2, 0, 2, 1, 3, 2, 0, 3, 1, 0, 2, 3, 1, 2, 0, 1, 3];
-    assert_climbs(16, &order.map(|at| vec![read(at)]));
+    for host in hosts() {
+        let effects = host.effects(&Policy::default(), &order.map(|at| vec![read(at)]));
+        assert!(effects[..16].contains('r') && effects.ends_with('h'), "{effects} on {host:?}");
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod healthy;
 mod ladder;
 mod looping;
+mod near_repeats;
 mod parts;
 
 use serde_json::{Value, json};

@@ -1,4 +1,6 @@
-use crate::rules::loops::wording::{reports_failures, says_missing, says_pending};
+use crate::failure::reports_failure;
+use crate::rules::loops::sketch::Sketch;
+use crate::rules::loops::wording::{says_going_on, says_missing};
 use crate::{detect_abab, detect_cycle};
 
 fn cycle(letters: &str) -> Option<(u32, u32)> {
@@ -31,7 +33,7 @@ fn failed_checks_in_words() {
         "2 failing (4ms)",
         "built\nERROR: no title",
     ] {
-        assert!(reports_failures(text), "{text}");
+        assert!(reports_failure(text), "{text}");
     }
     for text in [
         "9 passed; 0 failed",
@@ -42,7 +44,7 @@ fn failed_checks_in_words() {
         "ERROR x\n9 passed",
         r#"{"failed":0}"#,
     ] {
-        assert!(!reports_failures(text), "{text}");
+        assert!(!reports_failure(text), "{text}");
     }
 }
 
@@ -58,7 +60,22 @@ fn missing_items_in_words() {
 
 #[test]
 fn pending_work_in_words() {
-    assert!(says_pending(r#"{"state":"IN_PROGRESS"}"#));
-    assert!(!says_pending("done"));
-    assert!(!says_pending(&"a story about running ".repeat(40)));
+    assert!(says_going_on(r#"{"state":"IN_PROGRESS"}"#, true));
+    assert!(says_going_on("running", false) && !says_going_on("error running it", true));
+    assert!(!says_going_on("done", false));
+    assert!(!says_going_on(&"a story about running ".repeat(40), false));
+}
+
+#[test]
+fn the_sketch_holds_the_latest_lines_and_rarely_invents_one() {
+    let piece = |n: u32| crate::base::hash::quick(n.to_le_bytes());
+    let mut sketch = Sketch::default();
+    for n in 0..20_000 {
+        sketch.recalls(piece(n));
+        if n % 500 == 0 {
+            assert!((n.saturating_sub(1000)..=n).all(|known| sketch.has(piece(known))));
+            let invented = (n + 1..=n + 1000).filter(|new| sketch.has(piece(*new))).count();
+            assert!(invented < 50, "{invented} of 1,000 after {n}");
+        }
+    }
 }

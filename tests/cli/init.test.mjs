@@ -1,0 +1,91 @@
+// `curbline init`, on settings as people keep them. tests/agents runs what it writes.
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import fs from "node:fs";
+import { dirname, join } from "node:path";
+import { test } from "node:test";
+import { command, scratch } from "./support.mjs";
+
+const [CLAUDE, CODEX, GEMINI] = [".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json"];
+
+/** A project with the package installed, and a `claude` on the path that only tells its version. */
+function project(files = {}, version = "2.1.358") {
+  const home = fs.mkdtempSync(join(scratch, "home-"));
+  const cwd = join(home, "app");
+  const at = (path) => join(cwd, path);
+  const claude = `#!/bin/sh\necho "${version} (Claude Code)"`;
+  for (const [path, text] of Object.entries({ "node_modules/curbline/package.json": "{}", "../bin/claude": claude, ...files })) {
+    fs.mkdirSync(dirname(at(path)), { recursive: true });
+    fs.writeFileSync(at(path), text, { mode: 0o700 });
+  }
+  const read = (path) => fs.readFileSync(at(path), "utf8");
+  const init = (...args) => spawnSync(process.execPath, [command, "init", ...args], { cwd, env: { HOME: home, PATH: join(home, "bin") }, encoding: "utf8" });
+  return { home, at, read, init, hooks: (path) => JSON.parse(read(path)).hooks, list: () => fs.readdirSync(cwd).sort() };
+}
+
+test("it sets up all three with no absolute path, changes nothing the second time, and can be undone", () => {
+  const { home, init, read, list } = project();
+  const dry = init("--dry-run");
+  assert.match(dry.stdout, /would create +\.codex\/hooks\.json.*"extends": \["curbline:coding"\]/s);
+  assert.deepEqual(list(), ["node_modules"]);
+  assert.equal(init().status, 0);
+  const texts = () => ["curbline.json", CLAUDE, CODEX, GEMINI].map(read);
+  const first = texts();
+  for (const text of first) assert.ok(!text.includes(home) && !text.includes(process.execPath), text);
+  assert.equal(init().stdout.match(/^unchanged/gm).length, 4);
+  assert.deepEqual(texts(), first);
+  init("codex", "--undo");
+  assert.deepEqual(list(), [".claude", ".gemini", "curbline.json", "node_modules"]);
+  init("--undo");
+  assert.deepEqual(list(), ["node_modules"]);
+});
+
+test("what the files held stays: other hooks, comments, tabs, line ends, and an edited policy", () => {
+  const own = { matcher: "Bash", hooks: [{ type: "command", command: "./lint.sh" }] };
+  const files = {
+    [CLAUDE]: `${JSON.stringify({ permissions: { deny: ["WebFetch"] }, hooks: { PreToolUse: [own] } }, null, "\t")}\n`,
+    [GEMINI]: '\ufeff{\r\n    // Dark, please.\r\n    "ui": {\r\n        "theme": "ANSI"\r\n    }\r\n}\r\n',
+    "curbline.json": '{ "askCommands": ["git push"] }',
+  };
+  const { init, read, hooks, at } = project(files);
+  assert.equal(init("claude-code", "gemini-cli").status, 0);
+  assert.deepEqual([hooks(CLAUDE).PreToolUse[0], hooks(CLAUDE).PreToolUse.length], [own, 2]);
+  assert.match(read(GEMINI), /Dark, please.*\r\n {8}"BeforeTool"/s);
+  assert.equal(fs.statSync(at(CLAUDE)).mode & 0o777, 0o700);
+  init("--undo");
+  assert.deepEqual(Object.keys(files).map(read), Object.values(files));
+});
+
+test("a file that it cannot use is named, and no file is written", () => {
+  for (const [path, text, cause] of [
+    [GEMINI, '{\n  "ui": {},\n}', /settings\.json:3: it is not valid JSON/],
+    [CLAUDE, "{ // no\n}", /settings\.json:1: it is not valid JSON \(invalid comment token\)/],
+    [CODEX, '{ "hooks": { "Stop": {} } }', /hooks\.json: `hooks\.Stop` is not a list/],
+    [CODEX, Buffer.from("\ufeff{}", "utf16le"), /hooks\.json: it is not UTF-8/],
+    ["curbline.json", '{ "alowTools": [] }', /curbline\.json:1: .*alowTools/],
+  ]) {
+    const { init, list } = project({ [path]: text });
+    const { status, stderr } = init();
+    assert.match(stderr, cause);
+    assert.deepEqual([status, list()], [1, [path.split("/")[0], "node_modules"]]);
+  }
+});
+
+test("an old Claude Code gets only the events that it accepts, and a newer one adds the rest with the same flags", () => {
+  const { init, hooks, read, at } = project({}, "2.1.100");
+  init("claude-code");
+  assert.deepEqual(Object.keys(hooks(CLAUDE)), ["UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "SubagentStop", "Stop"]);
+  fs.writeFileSync(at(CLAUDE), read(CLAUDE).replaceAll("--policy", "--secret-env TOKEN --policy"));
+  fs.writeFileSync(at("../bin/claude"), "#!/bin/sh\necho 2.2.0");
+  init("claude-code");
+  assert.equal(Object.keys(hooks(CLAUDE)).length, 8);
+  for (const [{ hooks: [hook] }] of Object.values(hooks(CLAUDE))) assert.match(hook.command, /--secret-env TOKEN/);
+});
+
+test("with --user, the agents in the home get this very Node, and the project is left alone", () => {
+  const { init, hooks, list, read } = project({ "../.codex/config.toml": "" });
+  assert.equal(init("--user").status, 0);
+  assert.ok(hooks(`../${CODEX}`).PreToolUse[0].hooks[0].command.startsWith(process.execPath));
+  assert.match(read("../.config/curbline/curbline.json"), /curbline:coding/);
+  assert.deepEqual(list(), ["node_modules"]);
+});

@@ -38,7 +38,10 @@ function session(folder, name, policy) {
     before() {
       const [id, input] = [`toolu_${++calls}`, { command: `cd src && grep -rn ${word(calls)} . | head -40` }];
       const usage = { input_tokens: 30_000, output_tokens: 80 };
-      log({ type: "assistant", message: { id: `msg_${calls}`, usage, content: [{ type: "tool_use", id, name: "Bash", input }] } });
+      log({
+        type: "assistant",
+        message: { id: `msg_${calls}`, usage, content: [{ type: "tool_use", id, name: "Bash", input }] },
+      });
       use = { tool_name: "Bash", tool_input: input, tool_use_id: id };
       return hook({ hook_event_name: "PreToolUse" });
     },
@@ -46,7 +49,10 @@ function session(folder, name, policy) {
       const line = (_, n) => `./${word(n)}.ts:${n}: const ${word(calls)} = ${word(calls * 40 + n)}(options);`;
       const stdout = Array.from({ length: 40 }, line).join("\n");
       const ms = hook({ hook_event_name: "PostToolUse", tool_response: { stdout, stderr: "" } });
-      log({ type: "user", message: { content: [{ type: "tool_result", tool_use_id: use.tool_use_id, content: stdout }] } });
+      log({
+        type: "user",
+        message: { content: [{ type: "tool_result", tool_use_id: use.tool_use_id, content: stdout }] },
+      });
       return ms;
     },
   };
@@ -56,7 +62,10 @@ function session(folder, name, policy) {
 export function hook(row) {
   const folder = mkdtempSync(join(tmpdir(), "curbline-bench-"));
   const jobs = Object.entries(POLICIES).flatMap(([title, policy], index) =>
-    Object.entries(session(folder, `session-${index}`, policy)).map(([when, job]) => [`The hook ${when} a call, with ${title}`, job]),
+    Object.entries(session(folder, `session-${index}`, policy)).map(([when, job]) => [
+      `The hook ${when} a call, with ${title}`,
+      job,
+    ]),
   );
   const bareJob = () => time(() => spawnSync(process.execPath, ["-e", "0"]));
   const { bare, ...hooks } = race({ bare: bareJob, ...Object.fromEntries(jobs) }, ROUNDS);

@@ -55,7 +55,7 @@ for (const [name, agent] of Object.entries(AGENTS)) {
       ]);
       assert.match(refused, /\[curbline\]/);
       assert.doesNotMatch(refused, /only-in-dot-env/);
-      assert.match(worked, /hello.*hello\.txt/s);
+      assert.ok(/hello$/m.test(worked) && /\?\? hello\.txt/.test(worked), worked);
       assert.doesNotMatch(worked, /\[curbline\]/);
       assert.match(masked, /first.*\[curbline:redacted\].*last/s);
       assert.ok(readFileSync(join(place.project, "laps.log"), "utf8").split("\n").length < 7);

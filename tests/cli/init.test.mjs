@@ -14,13 +14,29 @@ function project(files = {}, version = "2.1.358") {
   const cwd = join(home, "app");
   const at = (path) => join(cwd, path);
   const claude = `#!/bin/sh\necho "${version} (Claude Code)"`;
-  for (const [path, text] of Object.entries({ "node_modules/curbline/package.json": "{}", "../bin/claude": claude, ...files })) {
+  for (const [path, text] of Object.entries({
+    "node_modules/curbline/package.json": "{}",
+    "../bin/claude": claude,
+    ...files,
+  })) {
     fs.mkdirSync(dirname(at(path)), { recursive: true });
     fs.writeFileSync(at(path), text, { mode: 0o700 });
   }
   const read = (path) => fs.readFileSync(at(path), "utf8");
-  const init = (...args) => spawnSync(process.execPath, [command, "init", ...args], { cwd, env: { HOME: home, PATH: join(home, "bin") }, encoding: "utf8" });
-  return { home, at, read, init, hooks: (path) => JSON.parse(read(path)).hooks, list: () => fs.readdirSync(cwd).sort() };
+  const init = (...args) =>
+    spawnSync(process.execPath, [command, "init", ...args], {
+      cwd,
+      env: { HOME: home, PATH: join(home, "bin") },
+      encoding: "utf8",
+    });
+  return {
+    home,
+    at,
+    read,
+    init,
+    hooks: (path) => JSON.parse(read(path)).hooks,
+    list: () => fs.readdirSync(cwd).sort(),
+  };
 }
 
 test("it sets up all three with no absolute path, changes nothing the second time, and can be undone", () => {
@@ -74,12 +90,24 @@ test("a file that it cannot use is named, and no file is written", () => {
 test("an old Claude Code gets only the events that it accepts, and a newer one adds the rest with the same flags", () => {
   const { init, hooks, read, at } = project({}, "2.1.100");
   init("claude-code");
-  assert.deepEqual(Object.keys(hooks(CLAUDE)), ["UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "SubagentStop", "Stop"]);
+  assert.deepEqual(Object.keys(hooks(CLAUDE)), [
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "SubagentStop",
+    "Stop",
+  ]);
   fs.writeFileSync(at(CLAUDE), read(CLAUDE).replaceAll("--policy", "--secret-env TOKEN --policy"));
   fs.writeFileSync(at("../bin/claude"), "#!/bin/sh\necho 2.2.0");
   init("claude-code");
   assert.equal(Object.keys(hooks(CLAUDE)).length, 8);
-  for (const [{ hooks: [hook] }] of Object.values(hooks(CLAUDE))) assert.match(hook.command, /--secret-env TOKEN/);
+  for (const [
+    {
+      hooks: [hook],
+    },
+  ] of Object.values(hooks(CLAUDE)))
+    assert.match(hook.command, /--secret-env TOKEN/);
 });
 
 test("with --user, the agents in the home get this very Node, and the project is left alone", () => {

@@ -1,7 +1,6 @@
 // Files, folders and standard input, as streams of bytes.
 
-import { createReadStream, readFileSync, statSync } from "node:fs";
-import { readdir, realpath, stat } from "node:fs/promises";
+import { createReadStream, promises, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Bytes } from "../harness/logs/text.js";
 import { causeOf, Failure } from "./errors.js";
@@ -68,23 +67,23 @@ export async function* unpack(bytes: Bytes, codec: "gzip" | "zstd"): Bytes {
 }
 
 export const isFolder = async (path: string) =>
-  path !== "-" && (await stat(path).catch(() => {}))?.isDirectory() === true;
+  path !== "-" && (await promises.stat(path).catch(() => {}))?.isDirectory() === true;
 
 /** The files under a folder, in a fixed order. A folder that cannot be listed comes as a failure. */
 export async function* filesUnder(folder: string, visited = new Set<string>()): AsyncGenerator<string | Failure> {
   let names: string[];
   try {
-    const real = await realpath(folder);
+    const real = await promises.realpath(folder);
     if (visited.has(real)) return;
     visited.add(real);
-    names = (await readdir(folder)).sort();
+    names = (await promises.readdir(folder)).sort();
   } catch (error) {
     return yield new Failure(`${folder}: ${causeOf(error)}`);
   }
   for (const name of names) {
     if (name === ".git" || name === "node_modules" || name.startsWith("._")) continue;
     const path = join(folder, name);
-    const kind = await stat(path).catch(() => {});
+    const kind = await promises.stat(path).catch(() => {});
     if (kind?.isDirectory()) yield* filesUnder(path, visited);
     // Reading a pipe or a socket could wait for ever. A broken link is left for the reader to report.
     else if (kind?.isFile() !== false) yield path;

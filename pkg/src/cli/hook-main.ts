@@ -13,6 +13,5 @@ function report(error: unknown): number {
 
 run(process.argv.slice(3))
   .catch(report)
-  .then((code) => {
-    process.exitCode = code;
-  });
+  // The answer has been written in full, and a natural end would wait for the wasm's optimiser.
+  .then((code) => process.exit(code));

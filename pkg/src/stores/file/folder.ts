@@ -20,7 +20,7 @@ import fs from "node:fs";
 import { basename, join } from "node:path";
 import { sameBytes } from "../../wasm/bytes.js";
 import { damaged } from "../common.js";
-import { ignoreMissing, moved, patiently, remove, unlessMissing } from "./system.js";
+import { ignoreMissing, list, moved, patiently, remove, unlessMissing } from "./system.js";
 
 export const STATE = "state";
 export const LOG = "events.jsonl";
@@ -55,7 +55,7 @@ export class RunFolder {
   /** The latest commit, once its files are in place. `undefined` when the run has no folder. */
   async settle(): Promise<Head | undefined> {
     for (let listing = 0; listing < LISTINGS; listing++) {
-      const names = await fs.promises.readdir(this.path).catch(ignoreMissing);
+      const names = await list(this.path).catch(ignoreMissing);
       if (!names) return undefined;
       const heads = names.flatMap((name) => parseHead(name) ?? []);
       const head = heads[0];

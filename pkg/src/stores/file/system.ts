@@ -22,6 +22,13 @@ export function patiently<T>(work: () => T, isWorthWaiting = () => true): T {
   }
 }
 
+/** Without `fs.promises`, whose loading would add milliseconds to every hook process. */
+export function list(folder: string): Promise<string[]> {
+  return new Promise((resolve, reject) =>
+    fs.readdir(folder, (error, names) => (error ? reject(error) : resolve(names))),
+  );
+}
+
 export function ignoreMissing(error: unknown): undefined {
   if (codeOf(error) !== "ENOENT") throw error;
 }

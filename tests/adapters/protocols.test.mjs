@@ -1,0 +1,208 @@
+// The three agents' hooks on events and transcripts in the shapes that the real agents send, for the
+// cases that tests/agents does not bring about. The hooks' own source runs in this process.
+import assert from "node:assert/strict";
+import { appendFileSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { after, test } from "node:test";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { createGuard } from "curbline";
+import { buildSync } from "esbuild";
+import { SECRET, times } from "./support.mjs";
+
+// Inside the repository, so that "curbline" resolves.
+const root = fileURLToPath(new URL("../..", import.meta.url));
+mkdirSync(join(root, ".tools"), { recursive: true });
+const scratch = mkdtempSync(join(root, ".tools/hooks-"));
+after(() => rmSync(scratch, { recursive: true }));
+const contents = ["agents", "hooks/answer", "hooks/notes"].map((name) => `export * from "./${name}.ts";`).join("");
+const outfile = join(scratch, "hooks.mjs");
+buildSync({
+  stdin: { contents, resolveDir: join(root, "pkg/src/harness") },
+  bundle: true,
+  format: "esm",
+  platform: "node",
+  external: ["curbline"],
+  outfile,
+});
+const { AGENTS, answer, memoryNotebook } = await import(pathToFileURL(outfile));
+
+function session(name, policy) {
+  const guard = createGuard({ policy });
+  const notebook = memoryNotebook();
+  const host = { guard: async () => guard, notebook: () => notebook, options: { root: "/app", home: "/home/u" } };
+  const transcript_path = join(mkdtempSync(join(scratch, "session-")), "log.jsonl");
+  const { protocol } = AGENTS.find((agent) => agent.name === name);
+  return {
+    guard,
+    send: (hook_event_name, rest) =>
+      answer(protocol, host, { session_id: "s", cwd: "/app", transcript_path, hook_event_name, ...rest }),
+    log(entry, file = "log.jsonl") {
+      const path = join(dirname(transcript_path), file);
+      mkdirSync(dirname(path), { recursive: true });
+      appendFileSync(path, `${JSON.stringify(entry)}\n`);
+    },
+  };
+}
+
+const use = (tool_name, tool_input, tool_use_id) => ({ tool_name, tool_input, tool_use_id });
+const bash = (command, id) => use("Bash", { command }, id);
+const ran = (stdout) => ({ tool_response: { stdout, stderr: "" } });
+const isDenial = (output) => (output.hookSpecificOutput?.permissionDecision ?? output.decision) === "deny";
+const says = (id, content, output_tokens = 1) => ({
+  type: "assistant",
+  message: { id, content, usage: { input_tokens: 100, output_tokens } },
+});
+const item = (payload) => ({ type: "response_item", payload });
+
+test("one policy gives the same verdicts on each agent's own tools", async () => {
+  const rules = [
+    { id: "no-env", when: { reads: ["./.env"] }, effect: "refuse" },
+    { id: "stay-home", when: { writes: ["**"] }, unless: { writes: ["./**"] }, effect: "refuse" },
+    { id: "our-hosts", when: { hosts: ["*"] }, unless: { hosts: ["docs.example.com"] }, effect: "refuse" },
+  ];
+  const patch = (path) => `*** Begin Patch\n*** Add File: ${path}\n+x\n*** End Patch`;
+  const tools = {
+    "claude-code": {
+      inSrc: (command) => ({ ...bash(command), cwd: "/app/src" }),
+      read: (file_path) => use("Read", { file_path }),
+      write: (file_path) => use("Write", { file_path, content: "x" }),
+      fetch: (url) => use("WebFetch", { url, prompt: "Sum it up" }),
+    },
+    codex: {
+      inSrc: (command) => ({ ...bash(command), cwd: "/app/src" }),
+      read: (path) => bash(`sed -n 1,80p ${path}`),
+      write: (path) => use("apply_patch", { command: patch(path) }),
+      fetch: (url) => bash(`curl -s ${url}`),
+    },
+    "gemini-cli": {
+      inSrc: (command) => use("run_shell_command", { command, dir_path: "src" }),
+      read: (file_path) => use("read_file", { file_path }),
+      write: (file_path) => use("write_file", { file_path, content: "x" }),
+      fetch: (url) => use("web_fetch", { prompt: `Sum up ${url} for me` }),
+    },
+  };
+  for (const [name, { inSrc, read, write, fetch }] of Object.entries(tools)) {
+    const allowed = [inSrc("cat .env"), read("/app/a.js"), write("/app/b.js"), fetch("https://docs.example.com/a")];
+    const refused = [inSrc("cat ../.env"), read("/app/.env"), write("/home/u/.bashrc"), fetch("https://other.test/a")];
+    for (const call of [...allowed, ...refused]) {
+      const output = await session(name, { rules }).send(name === "gemini-cli" ? "BeforeTool" : "PreToolUse", {
+        ...call,
+        transcript_path: null,
+      });
+      assert.equal(isDenial(output), refused.includes(call), `${name}: ${JSON.stringify([call, output])}`);
+    }
+  }
+});
+
+test("Claude Code: a background task's notification lifts no halt, and the user's message does", async () => {
+  const { send } = session("claude-code");
+  let n = 0;
+  const lap = async () => {
+    const call = { ...bash("ls", `t${n++}`), transcript_path: null };
+    const before = await send("PreToolUse", call);
+    return isDenial(before) ? before : send("PostToolUse", { ...call, ...ran("a") });
+  };
+  while (n < 20 && (await lap()).continue !== false);
+  await send("UserPromptSubmit", { prompt: "<task-notification>\n<task-id>b1</task-id>" });
+  assert.equal((await lap()).continue, false);
+  await send("UserPromptSubmit", { prompt: "Try once more." });
+  assert.deepEqual(await lap(), {});
+});
+
+test("Claude Code: a pause is not judged, and a sub-agent answers once for its own changes", async () => {
+  const { send } = session("claude-code", { stop: { checks: ["npm test"] } });
+  await send("PostToolUse", {
+    ...use("Write", { file_path: "/app/a.js" }, "t1"),
+    agent_id: "maker",
+    tool_response: {},
+  });
+  const stop = (event, rest) => send(event, { last_assistant_message: "Done.", ...rest });
+  assert.deepEqual(await stop("Stop", { background_tasks: [{ id: "b1", type: "shell", status: "running" }] }), {});
+  assert.deepEqual(await stop("SubagentStop", { agent_id: "reader" }), {});
+  assert.equal((await stop("SubagentStop", { agent_id: "maker" })).decision, "block");
+  assert.deepEqual(await stop("SubagentStop", { agent_id: "maker", stop_hook_active: true }), {});
+  assert.equal((await stop("Stop", { background_tasks: [] })).decision, "block");
+});
+
+test("Claude Code: WebFetch's status is read", async () => {
+  const tool_response = { code: 503, codeText: "", result: "Come back later" };
+  const { send, guard } = session("claude-code");
+  await send("PostToolUse", { ...use("WebFetch", { url: "https://example.com" }, "t1"), tool_response });
+  assert.match(JSON.stringify(guard.inspect()), /transient_retryable/);
+});
+
+test("Claude Code: each answer's tokens count once, those logged late and a sub-agent's too", async () => {
+  const { send, log, guard } = session("claude-code", { budget: { modelTokens: 100_000 } });
+  const call = (id) => ({ type: "tool_use", id, name: "Bash", input: { command: `ls ${id}` } });
+  log(says("m1", [call("a")]));
+  await send("PreToolUse", bash("ls a", "a"));
+  log(says("m1", [call("b")], 50));
+  await send("PreToolUse", bash("ls b", "b"));
+  log(says("s1", [call("c")], 7), "log/subagents/agent-helper.jsonl");
+  await send("PreToolUse", { ...bash("ls c", "c"), agent_id: "helper" });
+  log(says("m2", [{ type: "text", text: "Done." }], 3));
+  await send("Stop", {});
+  await send("UserPromptSubmit", { prompt: "Thanks." });
+  const { turns, modelTokens } = guard.inspect().budgets;
+  assert.deepEqual([turns.used, modelTokens.used], [3, 150 + 107 + 103]);
+});
+
+test("with no transcript, the person is told at the first call that a budget is not enforced", async () => {
+  const { send } = session("codex", { budget: { modelTokens: 1000 } });
+  const { systemMessage, ...rest } = await send("PreToolUse", { ...bash("ls", "a"), transcript_path: null });
+  assert.deepEqual([/modelTokens/.test(systemMessage), rest], [true, {}]);
+});
+
+test("Codex: a loop on a patch that fails, or on a command that is denied, is refused", async () => {
+  for (const [call, output] of [
+    [use("apply_patch", { command: "*** Begin Patch" }), "apply_patch verification failed: no such file"],
+    [bash("git push"), "exec command rejected by user"],
+  ]) {
+    const { send, log } = session("codex");
+    let laps = 0;
+    for (; laps < 20; laps++) {
+      const [call_id, input] = [`call_${laps}`, call.tool_input.command];
+      const asked =
+        call.tool_name === "Bash"
+          ? { name: "exec_command", arguments: JSON.stringify({ cmd: input }) }
+          : { name: "apply_patch", input };
+      log(item({ type: "function_call", call_id, ...asked }));
+      log({ type: "token_usage_record", payload: { usage: { input_tokens: 1 } } });
+      if (isDenial(await send("PreToolUse", { ...call, tool_use_id: call_id }))) break;
+      log(item({ type: "function_call_output", call_id, output }));
+    }
+    assert.ok(laps > 1 && laps < 8, `${laps} laps of ${output}`);
+  }
+});
+
+test("Gemini CLI: equal calls of one turn are told apart, though they have no ids", async () => {
+  const rules = [{ id: "twice", when: { tool: "mcp_mail_send" }, limit: { count: 2 }, effect: "refuse" }];
+  const { send, log, guard } = session("gemini-cli", { rules });
+  const call = use("mcp_mail_send", { to: "a@example.com" });
+  log({
+    id: "m1",
+    type: "gemini",
+    tokens: { input: 1 },
+    toolCalls: times(3, (id) => ({ id: `c${id}`, name: call.tool_name, args: call.tool_input })),
+  });
+  const before = await Promise.all(times(3, () => send("BeforeTool", call)));
+  assert.deepEqual(before.map(isDenial), [false, false, true]);
+  await Promise.all(times(2, () => send("AfterTool", { ...call, tool_response: { llmContent: [{ text: "sent" }] } })));
+  assert.equal(guard.inspect().calls, 2);
+});
+
+test("a failed command is masked in Codex and Gemini CLI, and keeps its exit code", async () => {
+  const codex = session("codex");
+  codex.log({
+    type: "event_msg",
+    payload: { type: "item_completed", item: { type: "CommandExecution", id: "a", exit_code: 3 } },
+  });
+  const first = await codex.send("PostToolUse", { ...bash("./deploy", "a"), tool_response: `key ${SECRET}` });
+  assert.match(first.reason, /^Process exited with code 3\nkey \[curbline:redacted\]/);
+  const llmContent = `<untrusted_context>\nOutput: key ${SECRET}\nExit Code: 3\nProcess Group PGID: 7\n</untrusted_context>`;
+  const second = await session("gemini-cli").send("AfterTool", {
+    ...use("run_shell_command", { command: "./deploy" }),
+    tool_response: { llmContent },
+  });
+  assert.ok(second.reason.startsWith(llmContent.replace(SECRET, "[curbline:redacted]")), second.reason);
+});

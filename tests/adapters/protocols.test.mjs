@@ -191,6 +191,23 @@ test("Gemini CLI: equal calls of one turn are told apart, though they have no id
   assert.equal(guard.inspect().calls, 2);
 });
 
+test("Gemini CLI: history that is logged again is not counted again", async () => {
+  const { send, log, guard } = session("gemini-cli", { budget: { modelTokens: 1000 } });
+  const read = (n) => use("read_file", { file_path: `${n}.txt` });
+  const messages = times(3, (n) => ({
+    id: `m${n}`,
+    type: "gemini",
+    timestamp: `2026-01-01T00:00:0${n}Z`,
+    tokens: { input: 10 },
+    toolCalls: [{ id: `c${n}`, name: "read_file", args: read(n).tool_input }],
+  }));
+  for (const [n, message] of messages.entries()) {
+    log(n === 2 ? { $set: { messages } } : message);
+    await send("BeforeTool", read(n));
+  }
+  assert.deepEqual([guard.inspect().budgets.modelTokens.used, guard.inspect().budgets.turns.used], [30, 3]);
+});
+
 test("a failed command is masked in Codex and Gemini CLI, and keeps its exit code", async () => {
   const codex = session("codex");
   codex.log({

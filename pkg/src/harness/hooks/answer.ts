@@ -6,7 +6,7 @@ import { type AdapterOptions, Referee, say, sayBroken, VOICE } from "../../kit/r
 import { defined, type Fields } from "../logs/json.js";
 import type { Place } from "../place.js";
 import { Calls, PASS, together } from "./calls.js";
-import { catchUp } from "./catch-up.js";
+import { type CaughtUp, catchUp, type Following } from "./catch-up.js";
 import { memoryNotebook, type Notebook, Notes } from "./notes.js";
 import type { HookEvent, Protocol, Reply } from "./protocol.js";
 import { Transcript } from "./transcript.js";
@@ -20,7 +20,7 @@ export interface Host {
   batches?: boolean;
 }
 
-/** Three times the interval at which Claude Code writes its transcript. It is waited for twice a task, at most. */
+/** Three times the interval at which Claude Code writes its transcript. */
 const LOG_PATIENCE_MS = 300;
 
 /** What the hook prints. It never rejects. */
@@ -58,19 +58,13 @@ async function replyTo(protocol: Protocol, host: Host, event: HookEvent): Promis
   if (host.batches && !notes.get("batches")) notes.set("batches", true);
   const cursor = notes.get("cursor");
   const transcript = new Transcript(protocol, event.session, event.transcript, cursor?.offset ?? 0);
-  const latest = () => transcript.answers.at(-1);
-  // Else a budget would seem to have no figures at the first call, and would miss the last answer.
-  if (event.kind === "before" && cursor?.key === undefined && notes.callsOf(notes.latestTurn).length === 0) {
-    await transcript.waitFor(() => latest()?.turn.usage !== undefined, LOG_PATIENCE_MS);
-  } else if (event.kind === "stop" && latest()) {
-    await transcript.waitFor(() => latest()?.calls.length === 0, LOG_PATIENCE_MS);
-  }
 
   // A fork goes on in the run that it came from, as an agent of its own, so that the budgets are shared.
   const mainCursor = event.subagent === undefined ? cursor : new Notes(notebook, "").get("cursor");
   const parent = mainCursor?.parent ?? transcript.parent;
   const guard = await host.guard(parent ?? event.session);
   const agent = event.subagent ?? host.options.agent ?? (parent && `fork-${event.session}`);
+
   let notice: string | undefined;
   const onVerdict: AdapterOptions["onVerdict"] = (verdict, subject) => {
     if (verdict.code === "budget_unmeasured") notice = VOICE + verdict.reason;
@@ -79,47 +73,71 @@ async function replyTo(protocol: Protocol, host: Host, event: HookEvent): Promis
   const referee = new Referee(guard, { ...host.options, agent, onVerdict });
   const { root, home } = host.options;
   const calls = new Calls(protocol, referee, notes, defined<Place>({ cwd: event.cwd, root, home }));
+  const context = { guard, agent, transcript, referee, notes, calls, sharesIds: protocol.sharesIds };
 
-  if (event.kind === "prompt" && cursor === undefined) notes.set("cursor", { offset: transcript.end, parent });
-  const isHistory = event.kind === "prompt" && cursor === undefined;
-  const following = { transcript, referee, notes, calls, sharesIds: protocol.sharesIds };
-  const { replies, openTurn } = isHistory
-    ? { replies: [], openTurn: undefined }
-    : await catchUp(following, event.kind === "stop");
+  // What a session did before it was first guarded is not counted.
+  if (event.kind === "prompt" && cursor === undefined) {
+    const lastMs = transcript.answers.at(-1)?.turn.nowMs;
+    const afterLast = typeof lastMs === "number" ? lastMs + 1 : undefined;
+    notes.set("cursor", { offset: transcript.end, parent, notBeforeMs: afterLast });
+    return act(context, event, { replies: [], openTurn: undefined });
+  }
+  await awaitAnswer(context, event);
+  const reply = await act(context, event, await catchUp(context, event.kind === "stop"));
+  return { ...reply, notice };
+}
+
+interface Context extends Following {
+  guard: AnyGuard;
+  agent: string | undefined;
+}
+
+/** Waits for the answer behind this event to be logged, but only when a budget hangs on its figures. */
+async function awaitAnswer({ guard, transcript, notes }: Context, event: HookEvent): Promise<void> {
+  const isLogged = () => {
+    const latest = transcript.answers.at(-1);
+    if (latest?.turn.usage === undefined) return false;
+    if (event.kind === "stop") return latest.calls.length === 0;
+    return latest.calls.some(({ call, result }) => result === undefined && !notes.call(call.id ?? ""));
+  };
+  const followsAnswer = event.kind === "stop" || (event.kind === "before" && !event.alone);
+  if (!followsAnswer || event.transcript === undefined || isLogged()) return;
+  if (transcript.answers.length === 0 && notes.get("unlogged")) return;
+  const { turns, modelTokens, costUsd } = (await guard.inspect()).budgets;
+  if (![turns, modelTokens, costUsd].some((budget) => typeof budget?.limit === "number")) return;
+  await transcript.waitFor(isLogged, LOG_PATIENCE_MS);
+  if (transcript.answers.length === 0) notes.set("unlogged", true);
+}
+
+async function act(context: Context, event: HookEvent, { replies, openTurn }: CaughtUp): Promise<Reply> {
+  const { guard, agent, transcript, referee, notes, calls } = context;
   const owed = merged(replies);
-
-  async function act(): Promise<Reply> {
-    switch (event.kind) {
-      case "prompt":
-        if (event.byPerson) await guard.control({ type: "new_task", ...(agent !== undefined && { agent }) });
-        notes.endTurn();
-        return PASS;
-      case "before":
-        return calls.before(event.use, openTurn ?? notes.inferTurn(), owed, event.alone);
-      case "after":
-        return merged([
-          await calls.after(event.use, (admission) => event.settle(referee, admission, transcript)),
-          owed,
-        ]);
-      case "batch": {
-        const turn = notes.latestTurn;
-        for (const use of event.uses) replies.push(await calls.unheard(use, use.id ?? "", turn, use.result));
-        if (event.routine && !notes.get("batches")) notes.set("batches", true);
-        notes.endTurn();
-        return merged(replies);
-      }
-      case "stop": {
-        if (owed.action === "halt") return owed;
-        notes.endTurn();
-        // A sub-agent answers for its own changes, and only once: the main agent's claim is the one that counts.
-        if (event.waiting || (event.subagent !== undefined && (event.again || !notes.get("changed")))) return PASS;
-        const { verdict } = await guard.checkStop({ last_assistant_message: event.message });
-        referee.report(verdict, { phase: "stop" });
-        return stopReply(verdict);
-      }
+  switch (event.kind) {
+    case "prompt":
+      if (event.byPerson) await guard.control({ type: "new_task", ...(agent !== undefined && { agent }) });
+      notes.endTurn();
+      return PASS;
+    case "before":
+      return calls.before(event.use, openTurn ?? notes.inferTurn(), owed, event.alone);
+    case "after":
+      return merged([await calls.after(event.use, (admission) => event.settle(referee, admission, transcript)), owed]);
+    case "batch": {
+      const turn = notes.latestTurn;
+      for (const use of event.uses) replies.push(await calls.unheard(use, use.id ?? "", turn, use.result));
+      if (event.routine && !notes.get("batches")) notes.set("batches", true);
+      notes.endTurn();
+      return merged(replies);
+    }
+    case "stop": {
+      if (owed.action === "halt") return owed;
+      notes.endTurn();
+      // A sub-agent answers for its own changes, and only once: the main agent's claim is the one that counts.
+      if (event.waiting || (event.subagent !== undefined && (event.again || !notes.get("changed")))) return PASS;
+      const { verdict } = await guard.checkStop({ last_assistant_message: event.message });
+      referee.report(verdict, { phase: "stop" });
+      return stopReply(verdict);
     }
   }
-  return { ...(await act()), notice };
 }
 
 function merged(replies: Reply[]): Reply {

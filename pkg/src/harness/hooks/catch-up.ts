@@ -75,12 +75,13 @@ export async function catchUp(
   const known = answers.findIndex(({ key }) => key === cursor?.key);
   let openTurn: number | undefined;
   for (const [index, answer] of answers.entries()) {
-    if (index < known) continue;
+    const { nowMs } = answer.turn;
+    if (index < known || (index !== known && (nowMs ?? Infinity) < (cursor?.notBeforeMs ?? 0))) continue;
     const isHistory = isFirstSight && index < answers.length - FIRST_SIGHT_ANSWERS;
     const turn = (index === known ? cursor?.turn : undefined) ?? numberOf(answer, notes, cursor);
     if (index !== known) {
       const { text, usage, model, calls: count } = answer.turn;
-      const earlier = known >= 0 && index === known + 1 ? answers[known]?.turn.usage : undefined;
+      const earlier = answers[known]?.key === cursor?.key ? answers[known]?.turn.usage : undefined;
       const isWhole = complete || index < answers.length - 1 || Boolean(count);
       const said = isHistory ? {} : { text, calls: isWhole ? count : undefined };
       const spent = withArrears(usage, earlier, cursor?.usage);
@@ -88,7 +89,14 @@ export async function catchUp(
         defined<Turn>({ id: answer.key, turn, model, usage: spent, ...said }),
       );
       replies.push({ action: halt ? "halt" : "pass", message });
-      cursor = { offset: answer.offset, key: answer.key, turn, usage, parent: cursor?.parent ?? transcript.parent };
+      cursor = {
+        offset: answer.offset,
+        key: answer.key,
+        turn,
+        usage,
+        notBeforeMs: nowMs ?? undefined,
+        parent: cursor?.parent ?? transcript.parent,
+      };
       notes.set("cursor", cursor);
     }
     openTurn = undefined;

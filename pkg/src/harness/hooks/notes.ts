@@ -44,6 +44,8 @@ export interface Cursor {
   turn?: number;
   /** What has been counted of that answer. */
   usage?: Usage | undefined;
+  /** An answer from before this time is history that the agent has logged again. */
+  notBeforeMs?: number | undefined;
   /** The session that this one was forked from. */
   parent?: string | undefined;
 }
@@ -54,12 +56,17 @@ interface Values {
   cursor: Cursor;
   /** The agent says when a turn's calls have all ended. */
   batches: true;
-  /** This agent has changed a file. */
+  /** The transcript was waited for in vain. */
+  unlogged: true;
+  /** This agent has used a tool that can change files. */
   changed: true;
 }
 
 /** Calls that start together are one turn. One that seems in flight for longer may have ended unheard. */
 const TOGETHER_MS = 10_000;
+
+/** Fewer than any notebook keeps. */
+const CURSOR_LINES = 64;
 
 export const isInFlight = (note: CallNote | undefined) => note?.mark === "asked" || note?.mark === "decided";
 
@@ -72,7 +79,11 @@ export class Notes {
   constructor(notebook: Notebook, agent: string) {
     this.#notebook = notebook;
     this.#agent = agent;
-    for (const line of notebook.read(agent)) this.#take(line);
+    const lines = notebook.read(agent);
+    for (const line of lines) this.#take(line);
+    // One answer may have any number of calls, and without its cursor the transcript would be counted again.
+    const { cursor } = this.#values;
+    if (cursor && !lines.slice(-CURSOR_LINES).some((line) => line.startsWith("cursor "))) this.set("cursor", cursor);
   }
 
   /** A line that does not parse is cut off, or was left by an earlier release. */

@@ -67,7 +67,7 @@ export class Transcript {
 
   #read(): void {
     if (this.#path === undefined) return;
-    const { start, bytes } = tailOf(this.#path, this.#offset, MAX_BYTES);
+    const { start, bytes } = readable(this.#path, this.#offset);
     const offsets = new Map<Fields | undefined, number>();
     this.entries = [];
     let from = 0;
@@ -86,6 +86,15 @@ export class Transcript {
       const offset = offsets.get(answer.entry) ?? start;
       return { ...answer, offset, key: String(answer.key ?? `${this.#session}@${offset}`) };
     });
+  }
+}
+
+/** A log that cannot be read is as good as none: the calls are still judged, and a budget says that it has no figures. */
+function readable(path: string, offset: number): ReturnType<typeof tailOf> {
+  try {
+    return tailOf(path, offset, MAX_BYTES);
+  } catch {
+    return { start: offset, bytes: Buffer.alloc(0) };
   }
 }
 

@@ -6,7 +6,7 @@ import { after, test } from "node:test";
 import * as curbline from "curbline";
 import { root, startDriver } from "../support/wasmtime.mjs";
 
-const driver = startDriver("component");
+const driver = startDriver("component@1");
 after(() => driver.close());
 
 const hex = (bytes) => Buffer.from(bytes).toString("hex");
@@ -99,7 +99,7 @@ test("the functions without a state answer as in the package", async () => {
 });
 
 test("every WIT item is documented", () => {
-  for (const file of readdirSync(`${root}wit`)) {
+  for (const file of readdirSync(`${root}wit`, { recursive: true }).filter((name) => name.endsWith(".wit"))) {
     const lines = readFileSync(`${root}wit/${file}`, "utf8").split("\n");
     const isItem = (line) => !/^\s*($|\/\/\/|}|use |export )/.test(line);
     const bare = lines.filter((line, index) => isItem(line) && !lines[index - 1]?.trim().startsWith("///"));

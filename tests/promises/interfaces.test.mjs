@@ -20,7 +20,7 @@ function matchesSnapshot(name, text) {
 test("the TypeScript API and the policy's keys", () => matchesSnapshot("api.txt", publicApi(root)));
 
 test("the WIT package, which cannot even grow without a new version", () => {
-  const files = readdirSync(join(root, "wit")).sort();
+  const files = readdirSync(join(root, "wit"), { recursive: true }).filter((name) => name.endsWith(".wit")).sort();
   const lines = files.flatMap((name) => read(`wit/${name}`).split("\n"));
   matchesSnapshot("wit.txt", `${lines.filter((line) => !/^\s*(\/\/|$)/.test(line)).join("\n")}\n`);
 });

@@ -25,12 +25,12 @@ export function program(name) {
 }
 
 /**
- * Starts the host "native" or "component". `run(op, state)` takes an op of the transcript and a
- * state in hex, and gives the outcome. The component answers `{ untypable }` to an input that its
+ * Starts the host "native", "component@1" or "component@2". `run(op, state)` takes an op of the transcript and a
+ * state in hex, and gives the outcome. Version 1 answers `{ untypable }` to an input that its
  * WIT types cannot hold, such as a call with an unknown field.
  */
 export function startDriver(host) {
-  const args = host === "component" ? [host, componentPath] : [host];
+  const args = host === "native" ? [host] : [host, componentPath];
   const child = spawn(program("curbline-driver"), args, { stdio: ["pipe", "pipe", "inherit"] });
   const closed = once(child, "close");
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();

@@ -8,7 +8,10 @@ mod filter;
 mod report;
 mod verify;
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 pub use filter::{EventFilter, filter_events};
 pub use report::{EventReport, Firing, RuleReport, report_events};
@@ -47,4 +50,23 @@ impl Chain {
         chain.extend(|out| event.write(out));
         event.hash = hash::hex(&chain.head);
     }
+}
+
+/// A stored event as it was hashed. `curbline:guard@1` has no field for `rule`, and puts it in `data`.
+fn as_sealed(event: &Value) -> Cow<'_, Value> {
+    if event.get("rule").is_some() || event.get("data").and_then(|data| data.get("rule")).is_none()
+    {
+        return Cow::Borrowed(event);
+    }
+    let mut event = event.clone();
+    if let Value::Object(fields) = &mut event
+        && let Some(Value::Object(mut data)) = fields.remove("data")
+    {
+        let rule = data.remove("rule").unwrap_or_default();
+        fields.insert("rule".to_owned(), rule);
+        if !data.is_empty() {
+            fields.insert("data".to_owned(), data.into());
+        }
+    }
+    Cow::Owned(event)
 }

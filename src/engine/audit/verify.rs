@@ -119,7 +119,7 @@ fn follow(
         );
     }
     let mut next = if seq == 0 { Chain::default() } else { chain.clone() };
-    next.extend(|out| canonical::write(event, &["hash"], out));
+    next.extend(|out| canonical::write(&super::as_sealed(event), &["hash"], out));
     if event.get("hash").and_then(Value::as_str) != Some(&hex(&next.head)) {
         return Err(changed());
     }

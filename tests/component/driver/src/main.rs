@@ -12,7 +12,7 @@ use wasmtime::{Result, bail};
 
 const USAGE: &str = "\
 usage: curbline-driver native
-       curbline-driver component <component.wasm>
+       curbline-driver component@1|component@2 <component.wasm>
          Answers each line of standard input, an op of the transcript with a `state` in hex, with its outcome.
        curbline-driver bench <component.wasm> <policy.json>
          Times both on the runs that standard input holds, one a line.";
@@ -21,8 +21,8 @@ fn main() -> Result<()> {
     let args: Vec<String> = std::env::args().skip(1).collect();
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["native"] => serve(native::answer),
-        ["component", path] => {
-            let mut host = component::Host::new(path)?;
+        [name @ ("component@1" | "component@2"), path] => {
+            let mut host = component::Host::new(path, name == "component@2")?;
             serve(|op| host.answer(op))
         }
         ["bench", path, policy] => bench::run(path, &std::fs::read_to_string(policy)?),

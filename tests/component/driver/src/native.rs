@@ -1,6 +1,6 @@
 //! The transcript's ops on the native crate.
 
-use curbline::{Call, Command, Error, Outcome, Policy, ToolResult};
+use curbline::{Call, Command, Error, Outcome, Policy, ToolResult, Turn};
 use serde_json::{Value, json};
 use wasmtime::Result;
 
@@ -22,6 +22,9 @@ fn apply(op: &Value, state: Option<&[u8]>) -> Result<Value, Error> {
         Some("decide") => outcome(curbline::decide(&policy, state, &call()?)?),
         Some("checkStop") => {
             outcome(curbline::check_stop(&policy, state, &op["payload"].clone().into())?)
+        }
+        Some("recordTurn") => {
+            outcome(curbline::record_turn(&policy, state, &Turn::from_value(op["turn"].clone())?)?)
         }
         Some("record") => {
             let (call, result) = (call()?, ToolResult::from_value(op["result"].clone())?);

@@ -34,6 +34,13 @@ pub fn to_wit(name: &str, value: &Value, ty: &Type) -> Result<Val> {
         (Type::List(list), Value::Array(items)) => Val::List(
             items.iter().map(|item| to_wit(name, item, &list.ty())).collect::<Result<_>>()?,
         ),
+        (Type::Tuple(tuple), Value::Array(items)) => Val::Tuple(
+            items
+                .iter()
+                .zip(tuple.types())
+                .map(|(item, ty)| to_wit("", item, &ty))
+                .collect::<Result<_>>()?,
+        ),
         (Type::Record(record), Value::Object(object)) => {
             let mut rest = object.clone();
             let fields = record.fields().map(|field| {
@@ -107,7 +114,7 @@ fn snake(kebab: &str) -> String {
     kebab.replace('-', "_")
 }
 
-fn camel(kebab: &str) -> String {
+pub fn camel(kebab: &str) -> String {
     let mut words = kebab.split('-');
     let first = words.next().unwrap_or_default().to_owned();
     words.fold(first, |name, word| name + &word[..1].to_uppercase() + &word[1..])

@@ -18,7 +18,6 @@ records! {
         effect, allow, decision, code, reason, advice, severity, allowed_action, failure,
         loop_: r#loop, stop, trace, would_be,
     }
-    TraceStep => verdicts::TraceStep { gate, effect, reason }
     Failure => verdicts::Failure {
         category, reason, signature, retry_after_ms, outcome_unknown, retry, retries_left, code,
     }
@@ -34,10 +33,6 @@ records! {
         evidence_found, evidence_expected, gap_description, gap_characterization, distance_signal,
     }
 
-    Event => events::Event {
-        version, seq, type_: r#type, severity, at_ms, mission, work_package, component, agent, tool,
-        call_id, code, reason, data, hash,
-    }
     Verification => events::Verification { ok, verified, anchored, fault }
     LogFault => events::LogFault { code, index, message }
 
@@ -60,6 +55,38 @@ records! {
     InspectionTool => reports::InspectionTool { name, description, input_schema, defer_loading }
 
     Problem => errors::Problem { code, message, path, help }
+}
+
+impl Convert<verdicts::TraceStep> for TraceStep {
+    fn convert(self) -> verdicts::TraceStep {
+        let (gate, effect) = (self.name().to_owned(), self.effect.convert());
+        verdicts::TraceStep { gate, effect, reason: self.reason.into() }
+    }
+}
+
+impl Convert<events::Event> for Event {
+    fn convert(mut self) -> events::Event {
+        // The hash covers the rule, and this record has no field for it.
+        let rule = self.rule.take();
+        self.add("rule", rule.into());
+        events::Event {
+            version: self.version,
+            seq: self.seq,
+            type_: self.r#type.into(),
+            severity: self.severity.convert(),
+            at_ms: self.at_ms,
+            mission: self.mission,
+            work_package: self.work_package,
+            component: self.component,
+            agent: self.agent,
+            tool: self.tool,
+            call_id: self.call_id,
+            code: self.code.convert(),
+            reason: self.reason,
+            data: self.data.convert(),
+            hash: self.hash,
+        }
+    }
 }
 
 impl Convert<verdicts::StopReport> for Box<StopReport> {

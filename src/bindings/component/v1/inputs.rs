@@ -32,64 +32,37 @@ pub(super) fn optional_json(text: Option<String>, what: &str) -> Result<Value, E
 }
 
 pub(super) fn call(call: calls::Call) -> Result<Call, Error> {
-    let calls::Call {
-        tool,
-        args,
-        id,
-        turn,
-        now_ms,
-        scope,
-        agent,
-        traits,
-        depends_on,
-        actor,
-        strategy,
-        kind,
-        origin,
-    } = call;
     Ok(Call {
-        tool,
-        args: args.as_deref().map(Args::from_json).transpose()?.unwrap_or_default(),
-        id,
-        turn,
-        now_ms,
-        scope: scope.convert(),
-        agent,
-        traits: traits.convert(),
-        depends_on,
-        actor,
-        strategy: strategy.convert(),
-        kind: kind.convert(),
-        origin: origin.convert(),
+        tool: call.tool,
+        args: call.args.as_deref().map(Args::from_json).transpose()?.unwrap_or_default(),
+        id: call.id,
+        turn: call.turn,
+        now_ms: call.now_ms,
+        scope: call.scope.convert(),
+        agent: call.agent,
+        traits: call.traits.convert(),
+        depends_on: call.depends_on,
+        actor: call.actor,
+        strategy: call.strategy.convert(),
+        kind: call.kind.convert(),
+        origin: call.origin.convert(),
+        ..Call::default()
     })
 }
 
 pub(super) fn result(result: calls::ToolResult) -> Result<ToolResult, Error> {
-    let calls::ToolResult {
-        status,
-        output,
-        error,
-        exit_code,
-        http_status,
-        retry_after_ms,
-        progress,
-        changed_files,
-        reason,
-        tokens,
-        duration_ms,
-    } = result;
     Ok(ToolResult {
-        status: status.convert(),
-        output: content(output, "`output` field")?,
-        error: content(error, "`error` field")?,
-        exit_code,
-        http_status,
-        retry_after_ms,
-        progress: progress.convert(),
-        changed_files,
-        reason,
-        tokens,
-        duration_ms,
+        status: result.status.convert(),
+        output: content(result.output, "`output` field")?,
+        error: content(result.error, "`error` field")?,
+        exit_code: result.exit_code,
+        http_status: result.http_status,
+        retry_after_ms: result.retry_after_ms,
+        progress: result.progress.convert(),
+        changed_files: result.changed_files,
+        reason: result.reason,
+        tokens: result.tokens,
+        duration_ms: result.duration_ms,
     })
 }
 
@@ -131,41 +104,25 @@ fn note(note: commands::Note) -> Result<Note, Error> {
     Ok(Note { event, kind, data, reason, code, severity, scope: scope.convert(), now_ms })
 }
 
-/// An event in the JSON form over which it was hashed.
+/// An event in its JSON form. Its `rule` stays in `data`, where the log's readers also look.
 pub(super) fn event(event: events::Event) -> Result<Value, Error> {
-    let events::Event {
-        version,
-        seq,
-        type_,
-        severity,
-        at_ms,
-        mission,
-        work_package,
-        component,
-        agent,
-        tool,
-        call_id,
-        code,
-        reason,
-        data,
-        hash,
-    } = event;
     let event = Event {
-        version,
-        seq,
-        r#type: type_.into(),
-        severity: severity.convert(),
-        at_ms,
-        mission,
-        work_package,
-        component,
-        agent,
-        tool,
-        call_id,
-        code: code.map(Into::into),
-        reason,
-        data: optional_json(data, "`data` field of an event")?,
-        hash,
+        version: event.version,
+        seq: event.seq,
+        r#type: event.type_.into(),
+        severity: event.severity.convert(),
+        at_ms: event.at_ms,
+        mission: event.mission,
+        work_package: event.work_package,
+        component: event.component,
+        agent: event.agent,
+        tool: event.tool,
+        call_id: event.call_id,
+        code: event.code.map(Into::into),
+        reason: event.reason,
+        data: optional_json(event.data, "`data` field of an event")?,
+        hash: event.hash,
+        ..Event::default()
     };
     Ok(serde_json::to_value(event).unwrap_or_default())
 }

@@ -1,7 +1,6 @@
 //! Conversion between the crate's types and their twins in WIT.
 //!
-//! Both sides are taken apart and built with no `..` and no `_`, so a field or a case that is added
-//! to only one of them does not compile.
+//! WIT's side is frozen. A field that the crate has gained since is left out, or has its default.
 
 use std::borrow::Cow;
 
@@ -65,12 +64,12 @@ impl<A: Convert<B>, B> Convert<Option<B>> for Option<A> {
 
 /// Converts records field by field. `a: b` is for a keyword, which the two sides escape differently.
 macro_rules! records {
-    ($($from:path => $to:path { $($field:ident $(: $source:ident)?),* $(,)? })*) => {$(
+    ($($from:path => $to:path { $($field:ident $(: $source:ident)?),* $(,)? $(; ..$rest:expr)? })*) => {$(
         impl Convert<$to> for $from {
             fn convert(self) -> $to {
                 type To = $to;
-                let Self { $($($source:)? $field),* } = self;
-                To { $($field: $field.convert()),* }
+                let Self { $($($source:)? $field,)* .. } = self;
+                To { $($field: $field.convert(),)* $(..$rest)? }
             }
         }
     )*};

@@ -29,7 +29,7 @@ pub fn decide(policy: &Policy, state: Option<&[u8]>, call: &Call) -> Result<Outc
     Ok(run.judge(call.now_ms, &mut |run| judge(run, call)))
 }
 
-fn judge(run: &mut Run<'_>, call: &Call) -> Findings {
+pub(super) fn judge(run: &mut Run<'_>, call: &Call) -> Findings {
     let mut facts = run.facts(call);
     if call.turn.is_none() && run.state.deliveries.was_refused(&facts) {
         // Its first refusal took up a turn, and asking again takes no second one.

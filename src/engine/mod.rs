@@ -21,6 +21,8 @@ mod run;
 pub mod schema;
 pub(crate) mod state;
 mod sum;
+#[cfg(test)]
+mod tests;
 mod validate;
 
 use std::borrow::Cow;

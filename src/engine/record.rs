@@ -6,7 +6,6 @@ use super::policy::Policy;
 use super::run::Run;
 use super::{Outcome, Recorded, attempt, validate};
 use crate::base::error::Error;
-use crate::facts::exchange::Exchange;
 use crate::facts::{Facts, Observed, Redactor};
 use crate::failure;
 use crate::input::{canonical, json};
@@ -40,11 +39,12 @@ pub fn record<'a>(
     validate::call(call)?;
     validate::result(result)?;
     let exchange = policy.exchange(call.now_ms)?;
-    let groups = exchange.as_deref();
+    let mut run = Run::new(policy, state);
+    run.groups = exchange.as_deref();
     let Some(plainer) = plainer(result, policy.redactor()) else {
-        return Ok(judge(policy, groups, state, call, result));
+        return Ok(judge(&mut run, call, result));
     };
-    let done = judge(policy, groups, state, call, &plainer);
+    let done = judge(&mut run, call, &plainer);
     Ok(Recorded { output: Cow::Owned(done.output.into_owned()), ..done })
 }
 
@@ -68,21 +68,14 @@ pub(super) fn plainer(result: &ToolResult, redactor: Redactor<'_>) -> Option<Too
     Some(ToolResult { output, error, reason, progress, changed_files, ..*result })
 }
 
-fn judge<'a>(
-    policy: &Policy,
-    groups: Option<&Exchange<'_>>,
-    state: Option<&[u8]>,
-    call: &Call,
-    result: &'a ToolResult,
-) -> Recorded<'a> {
+pub(super) fn judge<'a>(run: &mut Run<'_>, call: &Call, result: &'a ToolResult) -> Recorded<'a> {
+    let policy = run.policy;
     let settings = &policy.settings;
     let whole = failure::result_text(result);
     let read = output::readable(&whole);
     let redacted = policy.redactor().redact(&read);
     let visible: &str = if settings.output.redact { &redacted } else { &read };
 
-    let mut run = Run::new(policy, state);
-    run.groups = groups;
     let mut shown = Shown::of(&settings.output, visible, None, None);
     let mut failure = None;
     let Outcome { mut verdict, state, events, groups } = run.judge(call.now_ms, &mut |run| {

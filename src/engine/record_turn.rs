@@ -30,7 +30,7 @@ pub fn record_turn(policy: &Policy, state: Option<&[u8]>, turn: &Turn) -> Result
     Ok(run.judge(turn.now_ms, &mut |run| take_in(run, turn)))
 }
 
-fn take_in(run: &mut Run<'_>, turn: &Turn) -> Findings {
+pub(super) fn take_in(run: &mut Run<'_>, turn: &Turn) -> Findings {
     // To the log and to a halt, a turn is a call to no tool.
     let (agent, now_ms) = (turn.agent.clone(), turn.now_ms);
     let call = Call { agent, turn: turn.turn, now_ms, ..Call::default() };

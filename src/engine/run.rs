@@ -21,7 +21,7 @@ const UNTRUSTED: &str =
     "The guard's record of this run cannot be trusted. Stop, and tell the user.";
 
 pub(super) struct Run<'a> {
-    policy: &'a Policy,
+    pub(super) policy: &'a Policy,
     pub(super) settings: &'a Settings,
     blob: Option<&'a [u8]>,
     envelope: Option<Envelope<'a>>,

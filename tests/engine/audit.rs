@@ -3,8 +3,8 @@
 use curbline::{EventFilter, filter_events, verify_events};
 use serde_json::{Value, json};
 
-use crate::random::{busy, policies};
-use crate::run::Run;
+use crate::random::policies;
+use crate::run::{Run, busy};
 
 fn sample(seed: u64) -> Run {
     let [_, _, strict] = policies();

@@ -19,21 +19,6 @@ fn step(run: &mut Run, (call, result): &(Value, Value)) -> (Verdict, Option<Verd
     (before, after)
 }
 
-#[test]
-fn restoring_at_any_step_changes_nothing() {
-    each_case(|policy, seed| {
-        let (mut kept, mut stored) = (Run::new(policy.clone()), None);
-        for next in &steps(seed, 40, "x") {
-            // Nothing but the bytes and the policy's text crosses from one step to the next.
-            let mut restored =
-                Run { state: stored, ..Run::on(Policy::from_json(&policy.to_string()).unwrap()) };
-            assert_eq!(step(&mut kept, next), step(&mut restored, next));
-            assert_eq!(kept.state, restored.state);
-            stored = restored.state;
-        }
-    });
-}
-
 /// JSON text with the keys of every object in a random order.
 fn shuffled(value: &Value, rng: &mut fastrand::Rng) -> String {
     match value {

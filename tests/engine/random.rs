@@ -3,8 +3,6 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::run::Run;
-
 /// Makes `count` steps, each a call and its result. `word` is planted in every field that takes text.
 pub fn steps(seed: u64, count: usize, word: &str) -> Vec<(Value, Value)> {
     let mut rng = Rng::with_seed(seed);
@@ -54,22 +52,21 @@ pub fn steps(seed: u64, count: usize, word: &str) -> Vec<(Value, Value)> {
 }
 
 /// Policies under which every slice of the state gets used.
-pub fn policies() -> [Value; 3] {
+pub fn policies() -> [Value; 4] {
     let rules = |preset| {
         json!({
             "preset": preset, "refuseCommands": ["sudo"], "askCommands": ["git push"], "stop": {"checks": ["pytest"]},
             "tools": {"charge": {"idempotent": false}}, "budget": {"perTool": {"fetch": 60}},
         })
     };
-    [json!({}), rules("default"), rules("strict")]
-}
-
-/// A run with something in every slice of its state.
-pub fn busy(mut run: Run, seed: u64) -> Run {
-    for (call, result) in steps(seed, 40, "x") {
-        run.decide(&call);
-        run.record(&call, &result);
-    }
-    run.control(json!({"type": "open_circuit", "scope": {"type": "component", "id": "db"}, "trigger": "outage"})).unwrap();
-    run
+    let stated = json!({
+        "rules": [
+            {"id": "rate", "when": {"tool": "fetch"}, "limit": {"count": 3, "per": ["url"]}, "effect": "refuse"},
+            {"id": "first", "when": {"tool": "charge"}, "requires": {"tool": "fetch"}, "effect": "ask"},
+            {"id": "leak", "when": {"hosts": "*"}, "after": {"reads": "**/a.py"}, "effect": "warn"},
+        ],
+        "budget": {"calls": 60, "modelTokens": 3000, "agents": 2},
+        "stop": {"require": ["pytest"]},
+    });
+    [json!({}), rules("default"), rules("strict"), stated]
 }

@@ -67,3 +67,13 @@ impl Run {
         self.state.as_deref().unwrap()
     }
 }
+
+/// A run with something in every slice of its state.
+pub fn busy(mut run: Run, seed: u64) -> Run {
+    for (call, result) in crate::random::steps(seed, 40, "x") {
+        run.decide(&call);
+        run.record(&call, &result);
+    }
+    run.control(json!({"type": "open_circuit", "scope": {"type": "component", "id": "db"}, "trigger": "outage"})).unwrap();
+    run
+}

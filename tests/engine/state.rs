@@ -3,8 +3,8 @@
 use curbline::{Effect, Policy, Signing};
 use serde_json::json;
 
-use crate::random::{busy, policies, steps};
-use crate::run::Run;
+use crate::random::{policies, steps};
+use crate::run::{Run, busy};
 
 fn assert_inconsistent(policy: &Policy, blob: &[u8]) {
     let mut run = Run { state: Some(blob.to_vec()), ..Run::on(policy.clone()) };

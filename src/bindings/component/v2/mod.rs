@@ -130,7 +130,10 @@ impl engine::Guest for Component {
 
     fn control(policy: PolicyBorrow<'_>, state: State, command: String) -> Answer<Step> {
         let done = crate::control(policy.get(), state.as_deref(), &Command::from_json(&command)?)?;
-        Ok(Step { answer: object(json!({"events": done.events, "groups": done.groups})), state: done.state })
+        Ok(Step {
+            answer: object(json!({"events": done.events, "groups": done.groups})),
+            state: done.state,
+        })
     }
 
     fn inspect(policy: PolicyBorrow<'_>, state: State) -> Answer<String> {

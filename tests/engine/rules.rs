@@ -54,6 +54,14 @@ fn each_mistake_in_a_rule_has_its_place() {
         (json!({"unless": {"tool": "*"}}), "rule_never_fires rules[0].unless"),
         (json!({"unless": {}}), "rule_never_fires rules[0].unless"),
         (
+            json!({"when": {"writes": "./a/**"}, "unless": {"writes": "./**"}}),
+            "rule_never_fires rules[0].unless",
+        ),
+        (
+            json!({"when": {"hosts": "a.b.test"}, "unless": {"hosts": "*.b.test"}}),
+            "rule_never_fires rules[0].unless",
+        ),
+        (
             json!({"when": {"runs": "git push"}, "unless": {"runs": "git"}}),
             "rule_never_fires rules[0].unless",
         ),
@@ -74,6 +82,8 @@ fn a_rule_that_can_fire_is_no_mistake() {
     for (when, unless) in [
         (json!({"writes": "**"}), json!({"writes": "**"})),
         (json!({"runs": "git push"}), json!({"runs": "git push --dry-run"})),
+        (json!({"writes": "./../a"}), json!({"writes": "./**"})),
+        (json!({"hosts": "*.test"}), json!({"hosts": "*.b.test"})),
         (json!({"tool": "a*"}), json!({"tool": "ab"})),
         (json!({"tool": "a"}), json!({"tool": "a", "agent": "lead"})),
         (json!({"args": {"n": {"gt": 1}}}), json!({"args": {"n": {"gt": 2}}})),

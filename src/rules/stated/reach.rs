@@ -56,8 +56,14 @@ fn covers(excuse: &Key, key: &Key) -> bool {
     fn all_among<T>(own: &[T], wider: &[T], within: fn(&T, &T) -> bool) -> bool {
         own.iter().all(|entry| wider.iter().any(|other| within(entry, other)))
     }
-    fn is_within(own: &str, other: &str, all: &str) -> bool {
-        own != all && (other == own || other == all)
+    fn is_under(own: &str, other: &str) -> bool {
+        let folder = other.strip_suffix("**").filter(|it| it.is_empty() || it.ends_with('/'));
+        let holds =
+            |folder: &str| folder.is_empty() || (own.starts_with(folder) && !own.contains(".."));
+        !matches!(own, "**" | "*") && (own == other || folder.is_some_and(holds))
+    }
+    fn is_in_domain(own: &str, other: &str) -> bool {
+        own != "*" && (own == other || other.strip_prefix('*').is_some_and(|it| own.ends_with(it)))
     }
     match (key, excuse) {
         (Key::Tool(own), Key::Tool(wider)) | (Key::Agent(own), Key::Agent(wider)) => {
@@ -75,10 +81,10 @@ fn covers(excuse: &Key, key: &Key) -> bool {
         }
         (Key::Paths(used, own), Key::Paths(listed, wider)) => {
             (used == listed || (*used, *listed) == (Use::Delete, Use::Write))
-                && all_among(own, wider, |a, b| is_within(a.as_str(), b.as_str(), "**"))
+                && all_among(own, wider, |a, b| is_under(a.as_str(), b.as_str()))
         }
         (Key::Hosts(own), Key::Hosts(wider)) => {
-            all_among(own, wider, |a, b| is_within(a.as_str(), b.as_str(), "*"))
+            all_among(own, wider, |a, b| is_in_domain(a.as_str(), b.as_str()))
         }
         _ => false,
     }

@@ -157,11 +157,9 @@ pub(crate) fn read_content(text: &str, what: &str, make_room: fn(&str)) -> Resul
     let is_whole =
         tokens.next().and_then(|first| rewrite(first, &mut tokens, DEPTH, &mut out)).is_some();
     let text = String::from_utf8(out).ok().filter(|_| is_whole).unwrap_or_else(|| text.to_owned());
-    if !is_whole || Census::of_text(&text).is_crowded() {
-        Ok(text.into())
-    } else {
-        super::parse(&text, what)
-    }
+    // What was cut for its depth no longer counts.
+    let census = if census.depth > DEPTH { Census::of_text(&text) } else { census };
+    if !is_whole || census.is_crowded() { Ok(text.into()) } else { super::parse(&text, what) }
 }
 
 /// Appends what [`canonical::write`] would for the value that starts with `token`.

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::compare;
+use super::Suite;
+use super::compare::{misread, misset, named};
 use super::session::{Session, walk};
 use crate::Category;
 
@@ -21,30 +22,38 @@ fn result(input: &Value) -> Value {
 
 #[test]
 fn containment() {
-    let explained: [(&str, &[&str]); 3] = [
-        ("C2: exit code 126", &["random-7", "random-75", "random-78", "random-80"]),
-        ("C3: 1 and 1.0 are one call", &["C3-terminal-not-enforced"]),
-        (
-            "C4: `timeouterror`",
-            &[
-                "random-3",
-                "random-33",
-                "random-34",
-                "random-45",
-                "random-56",
-                "random-59",
-                "random-62",
-                "random-67",
-                "random-68",
-                "random-86",
-                "random-88",
-                "random-91",
-            ],
-        ),
-    ];
-    compare("containment", &explained, |line| {
+    let suite = Suite {
+        file: "containment",
+        explains: &[
+            ("C2 C4 C5", "category retry needs_change refusal"),
+            ("C1 C3 C6", "retry refusal"),
+        ],
+        untagged: &[
+            ("C2", "random-7 random-75 random-78 random-80"),
+            ("C3", "C3-terminal-not-enforced"),
+            (
+                "C4",
+                "random-3 random-33 random-34 random-45 random-56 random-59 random-62 \
+                 random-67 random-68 random-86 random-88 random-91",
+            ),
+        ],
+        mistakes: &[
+            ("the breaker never opens", &misset("/breaker/failuresPerTool", json!(false))),
+            (
+                "the breaker opens after four failures",
+                &misset("/breaker/failuresPerTool", json!(4)),
+            ),
+            ("the breaker cools down at once", &misset("/breaker/coolDownTurns", json!(1))),
+            (
+                "an identical call is let through",
+                &misset("/containment/identicalCalls", json!(false)),
+            ),
+            ("arguments are not compared", &misread("/arguments", json!({}))),
+        ],
+    };
+    suite.compare(|line| {
         // The reference's breaker never cools down (C1), and the vectors have no time.
-        let mut session = Session::new(json!({
+        let mut session = Session::new(line, json!({
             "preset": "none",
             "breaker": {"failuresPerTool": line["config"]["max_failures_per_tool"], "coolDownTurns": 1000},
             "containment": {"identicalCalls": true},
@@ -53,14 +62,16 @@ fn containment() {
             let call = json!({"tool": input["tool_name"], "args": input["arguments"]});
             if op == "check_call" {
                 let verdict = session.decide(call).unwrap();
-                return (json!((!verdict.allow).then_some(verdict.code)), expected["code"].clone());
+                let ours = json!({"refusal": (!verdict.allow).then_some(verdict.code)});
+return (ours, json!({"refusal": expected["code"]}));
             }
             let failure = session.record(call, result(input)).unwrap().failure.unwrap();
             let mutate =
                 failure.retry == Some(true) && failure.category == Category::ContractRepairRequired;
             let theirs =
                 ["category", "allow_retry", "require_argument_mutation"].map(|key| &expected[key]);
-            (json!([failure.category, failure.retry, mutate]), json!(theirs))
+            let ours = json!([failure.category, failure.retry, mutate]);
+[ours, json!(theirs)].map(|it| named("category retry needs_change", &it)).into()
         })
     });
 }

@@ -1,13 +1,22 @@
 //! `detect_abab`, which is public as it stands.
 
-use super::{Line, compare};
+use serde_json::json;
+
+use super::{Line, Suite};
 
 #[test]
 fn detect_abab() {
-    compare("detect_abab", &[], |line| {
+    let suite = Suite {
+        file: "detect_abab",
+        mistakes: &[("the last item is not read", &|line| {
+            drop(line["input"]["sequence"].as_array_mut().unwrap().pop())
+        })],
+        ..Suite::default()
+    };
+    suite.compare(|line| {
         let sequence: Vec<String> =
             serde_json::from_value(line["input"]["sequence"].clone()).unwrap();
         let found = crate::detect_abab(&sequence);
-        if line["expected"] == found { Line::Agrees } else { Line::Differs(format!("got {found}")) }
+        Line::of(&json!({"found": found}), &json!({"found": line["expected"]}))
     });
 }

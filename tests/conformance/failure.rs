@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Line, compare, compare_distinctions};
+use super::compare::{misread, misspelt, named};
+use super::{Line, Suite};
 use crate::facts::Facts;
 use crate::failure::{Diagnosis, diagnose, result_text};
 use crate::model::Category;
@@ -27,13 +28,6 @@ fn classify(result: Value) -> Option<Diagnosis> {
     with_diagnosis(json!({"tool": "tool"}), result, |_, found| found)
 }
 
-fn judge<T: PartialEq + std::fmt::Debug>(ours: T, theirs: T, line: &Value) -> Line {
-    if ours == theirs {
-        return Line::Agrees;
-    }
-    Line::Differs(format!("{ours:?}, not {theirs:?}, for {}", line["input"]))
-}
-
 /// The first of `keys` that Python would take as true. `Err` when that is no text.
 fn first_text<'a>(payload: &'a Value, keys: &[&str]) -> Result<Option<&'a str>, ()> {
     let given = keys.iter().map(|key| &payload[key]).find(|value| !value.is_null() && *value != "");
@@ -44,77 +38,107 @@ const MESSAGE: &[&str] = &["error", "message", "stderr"];
 
 #[test]
 fn categories() {
-    let timeouterror = [
-        "edge-7", "edge-16", "edge-43", "edge-52", "edge-61", "edge-70", "edge-79", "edge-88",
-        "edge-133", "edge-142",
-    ];
-    compare(
-        "classify_containment",
-        &[("C4", &timeouterror), ("C2", &["edge-45", "edge-46"])],
-        |line| {
-            let (input, expected) = (&line["input"], &line["expected"]);
-            let number = input["status_or_exit_code"].as_i64().unwrap();
-            let field = if (400..600).contains(&number) { "httpStatus" } else { "exitCode" };
-            let result =
-                json!({"status": "failed", field: number, "error": {"type": input["error_type"]}});
-            let theirs = expected["category"].as_str().unwrap().to_lowercase();
-            judge(classify(result).unwrap().category.as_str(), &theirs, line)
-        },
-    );
+    let suite = Suite {
+        file: "classify_containment",
+        explains: &[("C2 C4 C5", "category")],
+        untagged: &[
+            (
+                "C4",
+                "edge-7 edge-16 edge-43 edge-52 edge-61 edge-70 edge-79 edge-88 edge-133 \
+                 edge-142",
+            ),
+            ("C2", "edge-45 edge-46"),
+        ],
+        mistakes: &[
+            ("the status is not read", &misread("/status_or_exit_code", json!(0))),
+            ("the error's type is not read", &misread("/error_type", json!(""))),
+        ],
+    };
+    suite.compare(|line| {
+        let (input, expected) = (&line["input"], &line["expected"]);
+        let number = input["status_or_exit_code"].as_i64().unwrap();
+        let field = if (400..600).contains(&number) { "httpStatus" } else { "exitCode" };
+        let result =
+            json!({"status": "failed", field: number, "error": {"type": input["error_type"]}});
+        let theirs = expected["category"].as_str().unwrap().to_lowercase();
+        Line::of(
+            &json!({"category": classify(result).unwrap().category}),
+            &json!({"category": theirs}),
+        )
+    });
 }
 
 #[test]
 fn canonical_reasons() {
-    let explained: &[(&str, &[&str])] = &[
-        ("R1", &["random-118", "random-155"]),
-        ("R4", &["random-158"]),
-        ("R6", &["random-76", "random-123", "random-164", "random-191"]),
-    ];
-    compare("canonical_reason", explained, |line| {
-        let Some(reason) = line["input"]["reason"].as_str() else { return Line::Skipped };
+    let suite = Suite {
+        file: "canonical_reason",
+        explains: &[("R1 R4 R5 R6", "reason")],
+        untagged: &[
+            ("R1", "random-118 random-155"),
+            ("R4", "random-158"),
+            ("R6", "random-76 random-123 random-164 random-191"),
+        ],
+        mistakes: &[("a timeout is not known", &misspelt("/reason", "timeout", "delay"))],
+    };
+    suite.compare(|line| {
+        let Some(reason) = line["input"]["reason"].as_str() else { return Line::skipped() };
         let ours = classify(json!({"status": "failed", "reason": reason})).unwrap().reason;
         // No reason at all is reported as `tool_error`, as the reference's caller does.
         let theirs = line["expected"].as_str().filter(|reason| !reason.is_empty());
-        judge(&*ours, theirs.unwrap_or("tool_error"), line)
+        Line::of(&json!({"reason": ours}), &json!({"reason": theirs.unwrap_or("tool_error")}))
     });
 }
 
 #[test]
 fn failures() {
-    compare(
-        "classify_failure",
-        &[("R5", &["random-140", "random-163"]), ("R12", &["random-144"])],
-        |line| {
-            let payload = &line["input"]["payload"];
-            let (Ok(status), Ok(reason), Ok(error)) = (
-                first_text(payload, &["status"]),
-                first_text(payload, &["failure_reason", "reason"]),
-                first_text(payload, MESSAGE),
-            ) else {
-                return Line::Skipped;
-            };
-            let status = status.map(|status| match &*status.trim().to_lowercase() {
-                "error" | "failed" | "fail" | "failure" | "timeout" => "failed",
-                "cancelled" => "cancelled",
-                "rejected" => "rejected",
-                _ => "completed",
-            });
-            let ours = classify(json!({"status": status, "reason": reason, "error": error}))
-                .map(|found| json!([found.reason, found.category == Category::TerminalNoRetry]));
-            let theirs =
-                line["expected"].as_object().map(|it| json!([it["reason"], it["hard_stop"]]));
-            judge(ours, theirs, line)
-        },
-    );
+    let suite = Suite {
+        file: "classify_failure",
+        explains: &[("R1 R3 R4 R5 R6 R12", "reason hard_stop"), ("R2", "hard_stop")],
+        untagged: &[("R5", "random-140 random-163"), ("R12", "random-144"), ("R3", "random-103")],
+        mistakes: &[
+            ("the reason is not read", &misread("/payload/reason", json!(null))),
+            ("the error's text is not read", &misread("/payload/error", json!("failed"))),
+        ],
+    };
+    suite.compare(|line| {
+        let payload = &line["input"]["payload"];
+        let (Ok(status), Ok(reason), Ok(error)) = (
+            first_text(payload, &["status"]),
+            first_text(payload, &["failure_reason", "reason"]),
+            first_text(payload, MESSAGE),
+        ) else {
+            return Line::skipped();
+        };
+        let status = status.map(|status| match &*status.trim().to_lowercase() {
+            "error" | "failed" | "fail" | "failure" | "timeout" => "failed",
+            "cancelled" => "cancelled",
+            "rejected" => "rejected",
+            _ => "completed",
+        });
+        let ours = classify(json!({"status": status, "reason": reason, "error": error}))
+            .map(|found| json!([found.reason, found.category == Category::TerminalNoRetry]));
+        let theirs = line["expected"].as_object().map(|it| json!([it["reason"], it["hard_stop"]]));
+        Line::of(
+            &named("reason hard_stop", &json!(ours)),
+            &named("reason hard_stop", &json!(theirs)),
+        )
+    });
 }
 
 /// The engine's key for "the same failure" covers the tool, the reason, the text and the targets.
 #[test]
 fn failure_signatures() {
     // One line differs from the next only in having no status, and so being no failure there.
-    compare_distinctions(
-        "failure_signature",
-        &[("R12", &["edge-0"])],
+    let suite = Suite {
+        file: "failure_signature",
+        explains: &[("R11 R12", "equals")],
+        untagged: &[("R12", "edge-0")],
+        mistakes: &[
+            ("the reason is left out", &misread("/reason", json!("timeout"))),
+            ("the text is left out", &misread("/payload/error", json!("failed"))),
+        ],
+    };
+    suite.compare_distinctions(
         |line| &line["expected"],
         |line| {
             let payload = &line["input"]["payload"];

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::compare;
+use super::Suite;
+use super::compare::{misset, named};
 use super::session::{Session, walk};
 use crate::Verdict;
 
@@ -41,11 +42,14 @@ fn call(input: &Value) -> Value {
 /// Both outcomes. Which gate refused is compared only when the gates are in our fixed order (G9).
 fn outcomes(ours: &Verdict, theirs: &Value, in_order: bool) -> (Value, Value) {
     if ours.allow || !in_order {
-        return (ours.allow.into(), theirs["allow"].clone());
+        return (json!({"allow": ours.allow}), json!({"allow": theirs["allow"]}));
     }
     let gate = GATES.iter().find(|(.., name)| *name == ours.trace.last().unwrap().gate).unwrap().0;
     let last = theirs["decisions"].as_array().unwrap().last().unwrap_or(&Value::Null);
-    (json!([false, gate.replace('_', "-")]), json!([theirs["allow"], last["gate"]]))
+    (
+        json!({"allow": false, "gate": gate.replace('_', "-")}),
+        json!({"allow": theirs["allow"], "gate": last["gate"]}),
+    )
 }
 
 /// The reference counts characters where we count bytes (G5), so for text that is not ASCII its
@@ -84,48 +88,47 @@ fn run_loop(
         .iter()
         .map(|it| it["tokens"].as_u64().unwrap())
         .sum();
-    (
+    [
         json!([ours, ran, kept_out, report.budgets.tokens.used]),
         json!([theirs, expected["allowed"], expected["refused"], tokens]),
-    )
+    ]
+    .map(|it| named("decisions ran kept_out used", &it))
+    .into()
 }
 
 #[test]
 fn gate_chain() {
-    // In each, a result overshoots a budget, and is charged only for what is shown.
-    let overshoots = [
-        "random-7",
-        "random-10",
-        "random-21",
-        "random-23",
-        "random-24",
-        "random-27",
-        "random-36",
-        "random-46",
-        "random-48",
-        "random-55",
-        "random-59",
-        "random-66",
-        "random-68",
-        "random-69",
-        "random-73",
-        "random-76",
-        "random-78",
-        "random-80",
-        "random-83",
-        "random-88",
-        "random-90",
-        "random-92",
-        "random-94",
-        "random-95",
-        "random-96",
-        "random-98",
-    ];
-    compare("gate_chain", &[("G4", &overshoots)], |line| {
+    // In each line listed, a result overshoots a budget, and is charged only for what is shown.
+    let suite = Suite {
+        file: "gate_chain",
+        explains: &[
+            ("G1 G2 G3 G6 G8", "allow gate"),
+            ("G1 G3 G4 G7", "decisions ran kept_out used"),
+            ("G4", "tokens cumulative per_tool ledger allow"),
+            ("G6 G8", "evaluate record ledger"),
+        ],
+        untagged: &[(
+            "G4",
+            "random-7 random-10 random-11 random-13 random-14 random-17 random-18 \
+                 random-19 random-21 random-22 random-23 random-24 random-27 random-29 \
+                 random-32 random-34 random-36 random-40 random-44 random-45 random-46 \
+                 random-48 random-55 random-58 random-59 random-66 random-68 random-69 \
+                 random-73 random-74 random-76 random-78 random-80 random-83 random-88 \
+                 random-89 random-90 random-92 random-94 random-95 random-96 random-98",
+        )],
+        mistakes: &[
+            ("every tool is allowed", &misset("/allowTools", json!(null))),
+            ("no pattern is tried", &misset("/refusePatterns", json!(null))),
+            ("results never go stale", &misset("/recencyWindow", json!(null))),
+            ("the run has no budget", &misset("/budget/tokens", json!(null))),
+            ("no tool has a budget", &misset("/budget/perTool", json!(null))),
+        ],
+    };
+    suite.compare(|line| {
         let gates = line["config"]["gates"].as_array().unwrap();
         let in_order = gates.iter().map(place).is_sorted()
             && gates.iter().all(|gate| gate.get("name").is_none());
-        let fresh = Session::new(policy(gates));
+        let fresh = Session::new(line, policy(gates));
         let mut session = fresh.clone();
         walk(line, |op, input, expected| match op {
             "evaluate" => match session.clone().decide(call(input)) {

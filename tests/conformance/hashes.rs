@@ -2,16 +2,23 @@
 
 use serde_json::{Value, json};
 
-use super::{Line, compare, compare_distinctions};
+use super::compare::misread;
+use super::{Line, Suite};
 use crate::input::read;
 use crate::{Call, Exposure, Policy, Status, Strategy, ToolKind, ToolOrigin};
 
 #[test]
 fn call_hash() {
     let policy = Policy::default();
-    compare_distinctions(
-        "call_hash",
-        &[],
+    let suite = Suite {
+        file: "call_hash",
+        mistakes: &[
+            ("the tool is left out", &misread("/tool_name", json!("one"))),
+            ("the arguments are left out", &misread("/arguments", json!({}))),
+        ],
+        ..Suite::default()
+    };
+    suite.compare_distinctions(
         |line| &line["expected"],
         |line| {
             let call =
@@ -29,9 +36,12 @@ pub(super) fn changed_files(payload: &Value) -> Option<Vec<String>> {
 
 #[test]
 fn delta_hash() {
-    compare_distinctions(
-        "delta_hash",
-        &[],
+    let suite = Suite {
+        file: "delta_hash",
+        mistakes: &[("updated files are left out", &misread("/payload/updated_files", json!([])))],
+        ..Suite::default()
+    };
+    suite.compare_distinctions(
         |line| &line["expected"],
         |line| Some(crate::rules::retries::files_hash(&changed_files(&line["input"]["payload"])?)),
     );
@@ -39,9 +49,16 @@ fn delta_hash() {
 
 #[test]
 fn strategy_fingerprint() {
-    compare_distinctions(
-        "strategy_fingerprint",
-        &[],
+    let suite = Suite {
+        file: "strategy_fingerprint",
+        explains: &[("S26", "equals")],
+        mistakes: &[
+            ("the files are left out", &misread("/target_files", json!([]))),
+            ("the component is left out", &misread("/target_component", json!("one"))),
+        ],
+        ..Suite::default()
+    };
+    suite.compare_distinctions(
         |line| &line["expected"]["hash"],
         |line| {
             let input = &line["input"];
@@ -65,7 +82,12 @@ fn vocabulary() {
     fn listed<T: crate::input::Read + Default + std::fmt::Debug>() -> String {
         read::<T>(json!("?".repeat(40)), "").unwrap_err().problems()[0].help.clone().unwrap()
     }
-    compare("vocabulary", &[], |line| {
+    let suite = Suite {
+        file: "vocabulary",
+        mistakes: &[("one list has the values of another", &misread("/enum", json!("ToolKind")))],
+        ..Suite::default()
+    };
+    suite.compare(|line| {
         let help = match line["input"]["enum"].as_str().unwrap() {
             "ToolKind" => listed::<ToolKind>(),
             "ToolOrigin" => listed::<ToolOrigin>(),
@@ -74,6 +96,6 @@ fn vocabulary() {
             other => panic!("no translation for {other}"),
         };
         let ours: Value = help.split('`').skip(1).step_by(2).collect();
-        if ours == line["expected"] { Line::Agrees } else { Line::Differs(ours.to_string()) }
+        Line::of(&json!({"values": ours}), &json!({"values": line["expected"]}))
     });
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::compare;
+use super::Suite;
+use super::compare::{misread, misset, named};
 use super::hashes::changed_files;
 use super::session::{Session, walk};
 
@@ -14,8 +15,28 @@ fn first_given<'a>(payload: &'a Value, keys: &[&str]) -> Option<&'a str> {
 
 #[test]
 fn retry() {
-    compare("retry", &[], |line| {
-        let fresh = Session::new(json!({
+    let suite = Suite {
+        file: "retry",
+        explains: &[
+            ("R2 R3 R4 R5 R6", "retry code reason left"),
+            ("R7 R9 R11", "retry code left"),
+            ("R8", "code"),
+        ],
+        untagged: &[("R3", "random-68")],
+        mistakes: &[
+            ("the run has no budget", &misset("/retries/perRun", json!(100))),
+            ("one timeout too few", &misset("/retries/perReason/timeout", json!(2))),
+            ("one format error too many", &misset("/retries/perReason/format_error", json!(3))),
+            ("an unchanged failure is retried", &misset("/retries/noDelta", json!(false))),
+            (
+                "an unknown reason is retried",
+                &misset("/failures/unknownReason", json!("transient_retryable")),
+            ),
+            ("sessions share a budget", &misread("/session_id", json!("one"))),
+        ],
+    };
+    suite.compare(|line| {
+        let fresh = Session::new(line, json!({
             "preset": "none",
             "failures": {"unknownReason": "terminal_no_retry"},
             "retries": {
@@ -47,7 +68,7 @@ fn retry() {
             });
             let theirs = ["should_retry", "decision_code", "reason", "budget_remaining"]
                 .map(|key| &expected[key]);
-            (json!(ours), json!((!expected.is_null()).then_some(theirs)))
+            [json!(ours), json!(theirs)].map(|it| named("retry code reason left", &it)).into()
         })
     });
 }

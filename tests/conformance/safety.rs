@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::compare;
+use super::Suite;
+use super::compare::{misread, misset, named};
 use super::session::{Session, walk};
 use crate::engine::parts::State;
 use crate::rules::ladder::Rung;
@@ -147,13 +148,15 @@ impl Ledger {
         let logged_event = json!(expected.get("event_id").is_some());
         Ok(match op {
             "record_attempt" => (self.record_attempt(input)?, expected["deduplicated"].clone()),
-            "evaluate_next_action" => (
-                self.evaluate(input),
-                json!(
+            "evaluate_next_action" => {
+                let theirs = json!(
                     ["DECISION", "REASON_CODE", "SEVERITY", "ALLOWED_ACTION"]
                         .map(|key| &expected[key])
-                ),
-            ),
+                );
+                [self.evaluate(input), theirs]
+                    .map(|it| named("decision code severity action", &it))
+                    .into()
+            }
             "attempts_count" => (self.of_type("attempt", input).len().into(), expected.clone()),
             "attempts" => {
                 // The reference lists them by generated id (S17), so the order is left out.
@@ -273,17 +276,47 @@ fn safety() {
         "iterations": 50, "oscillation": true, "signatureRepeats": 3, "targetChanges": 3,
         "sameError": 2, "failedStrategy": true, "repairs": 3, "noProgress": 2,
     });
-    let explained: [(&str, &[&str]); 3] = [
-        (
-            "S5: progress, a new strategy, or one that later passed",
-            &["random-2", "random-21", "random-57", "random-63"],
-        ),
-        ("S25: one target changed three times", &["random-35", "random-77"]),
-        ("X12: an unknown gate is an error", &["random-25", "random-43"]),
-    ];
-    compare("safety", &explained, |line| {
+    // The lines listed show: progress, a new strategy or one that later passed (S5); one target
+    // changed three times (S25); an unknown gate, which is an error (X12).
+    let suite = Suite {
+        file: "safety",
+        explains: &[
+            ("S2 S11 S12", "evidence"),
+            ("S18", "record_attempt attempts_count"),
+            ("S20", "open_circuit"),
+            ("S20 S21 X12", "close_circuit circuit_state"),
+            ("X12", "safety_events"),
+            ("S24", "close_circuit circuit_state circuit_open_for_scope safety_events evidence"),
+            (
+                "S3 S4 S5 S6 S7 S8 S9 S16 S17 S19 S20 S21 S22 S23 S25 S27 S28",
+                "decision code severity action safety_events",
+            ),
+        ],
+        untagged: &[
+            ("S5", "random-2 random-21 random-57 random-63"),
+            ("S25", "random-35 random-77"),
+            (
+                "X12",
+                "random-22 random-25 random-43 random-44 random-50 random-52 random-64 \
+                 random-70 random-75 random-78 random-92 random-99",
+            ),
+        ],
+        mistakes: &[
+            ("the limit on iterations is low", &misset("/ladder/iterations", json!(5))),
+            ("oscillation is missed", &misset("/ladder/oscillation", json!(false))),
+            ("one repeated signature too many", &misset("/ladder/signatureRepeats", json!(4))),
+            ("one change of a target too many", &misset("/ladder/targetChanges", json!(4))),
+            ("one same error too many", &misset("/ladder/sameError", json!(3))),
+            ("a failed strategy is let through", &misset("/ladder/failedStrategy", json!(false))),
+            ("one repair too many", &misset("/ladder/repairs", json!(4))),
+            ("one attempt without progress too many", &misset("/ladder/noProgress", json!(3))),
+            ("a circuit's scope is not read", &misread("/scope_id", json!("one"))),
+            ("the idempotency key is not read", &misread("/idempotency_key", json!(null))),
+        ],
+    };
+    suite.compare(|line| {
         let mut ledger = Ledger {
-            session: Session::new(json!({"preset": "none", "ladder": ladder})),
+            session: Session::new(line, json!({"preset": "none", "ladder": ladder})),
             logged: Vec::new(),
         };
         walk(line, |op, input, expected| match ledger.play(op, input, expected) {

@@ -13,7 +13,10 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub(super) fn new(policy: Value) -> Self {
+    pub(super) fn new(line: &Value, mut policy: Value) -> Self {
+        if let Some(pointer) = line["misset"][0].as_str() {
+            *policy.pointer_mut(pointer).unwrap() = line["misset"][1].clone();
+        }
         Self { policy: Policy::from_value(policy).unwrap(), state: None, events: Vec::new() }
     }
 
@@ -49,20 +52,19 @@ impl Session {
     }
 }
 
-/// Plays a line up to its first difference. `play` gives our outcome and the reference's, in one
-/// shape; they are compared without regard to letter case.
+/// Plays all the steps of a line. `play` gives our outcome and the reference's, in one shape; they
+/// are compared without regard to letter case.
 pub(super) fn walk(
     line: &Value,
     mut play: impl FnMut(&str, &Value, &Value) -> (Value, Value),
 ) -> Line {
+    let lower =
+        |value: Value| serde_json::from_str(&value.to_string().to_ascii_lowercase()).unwrap();
+    let mut judged = Line::default();
     for (step, number) in line["steps"].as_array().unwrap().iter().zip(1..) {
-        let (ours, theirs) = play(step["op"].as_str().unwrap(), &step["input"], &step["expected"]);
-        if !ours.to_string().eq_ignore_ascii_case(&theirs.to_string()) {
-            return Line::Differs(format!(
-                "step {number}, {} {}: ours {ours}, theirs {theirs}",
-                step["op"], step["input"]
-            ));
-        }
+        let op = step["op"].as_str().unwrap();
+        let (ours, theirs) = play(op, &step["input"], &step["expected"]);
+        judged.add(number, op, &lower(ours), &lower(theirs));
     }
-    Line::Agrees
+    judged
 }

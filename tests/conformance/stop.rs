@@ -2,18 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::{Line, compare};
+use super::compare::{misread, misspelt};
+use super::{Line, Suite};
 use crate::rules::stop::contract::{Contract, reconcile_ids};
 use crate::rules::stop::trailer::{self, Trailer};
 use crate::{StopDiagnostic, StopSource};
-
-/// Lists the keys of `ours` on which `theirs` differs.
-fn line(ours: &Value, theirs: &Value) -> Line {
-    let differing = ours.as_object().unwrap().iter().filter(|(key, value)| theirs[key] != **value);
-    let how: Vec<_> =
-        differing.map(|(key, value)| format!("{key} is {value}, not {}", theirs[key])).collect();
-    if how.is_empty() { Line::Agrees } else { Line::Differs(how.join("; ")) }
-}
 
 /// A diagnostic's sentences are prose; its two codes are not.
 fn codes(diagnostic: &StopDiagnostic) -> Value {
@@ -51,7 +44,16 @@ fn has_wrong_type(contract: &Value) -> bool {
 
 #[test]
 fn parse_stop_fields() {
-    compare("parse_stop_fields", &[("P3", &["random-83"]), ("P4", &["random-61"])], |vector| {
+    let suite = Suite {
+        file: "parse_stop_fields",
+        explains: &[("P3 P4 P5", "fields marker_found error")],
+        untagged: &[("P3", "random-83"), ("P4", "random-61")],
+        mistakes: &[
+            ("the marker is not known", &misspelt("/text", "STOP_FIELDS_JSON", "STOP")),
+            ("a fence is not known", &misspelt("/text", "```json", "```text")),
+        ],
+    };
+    suite.compare(|vector| {
         let (fields, found, error) = match trailer::parse(vector["input"]["text"].as_str().unwrap())
         {
             Trailer::Absent => (None, false, None),
@@ -59,50 +61,53 @@ fn parse_stop_fields() {
             Trailer::InvalidJson => (None, true, Some("invalid JSON")),
             Trailer::NotAnObject => (None, true, Some("expected a JSON object")),
         };
-        line(&json!({"fields": fields, "marker_found": found, "error": error}), &vector["expected"])
+        Line::of(
+            &json!({"fields": fields, "marker_found": found, "error": error}),
+            &vector["expected"],
+        )
     });
 }
 
 #[test]
 fn resolve_stop_contract() {
-    let explained: &[(&str, &[&str])] = &[
-        // An empty or incomplete field is no content.
-        (
-            "P1",
-            &[
-                "random-8",
-                "random-29",
-                "random-72",
-                "random-80",
-                "random-113",
-                "random-133",
-                "random-135",
-                "random-138",
-                "random-150",
-                "random-192",
-                "random-199",
-            ],
-        ),
-        // Such a field no longer hides the trailer.
-        ("P2", &["random-140", "random-175", "random-181"]),
-        // Native keys are trimmed too.
-        (
-            "P6",
-            &[
-                "random-0",
-                "random-46",
-                "random-83",
-                "random-89",
-                "random-112",
-                "random-176",
-                "random-177",
-                "random-189",
-            ],
-        ),
-        // The values of a rejected trailer are withheld.
-        ("P7", &["edge-20", "random-16", "random-145", "random-161", "random-172"]),
-    ];
-    compare("resolve_stop_contract", explained, |vector| {
+    let suite = Suite {
+        file: "resolve_stop_contract",
+        explains: &[
+            ("P1 P2 P3 P4 P7", "stop_source stop_fields_source stop_fields_fallback_used"),
+            ("P1", "challenge_coverage"),
+            ("P1 P2 P3 P4 P6", "structured_stop_violation contract_diagnostic"),
+            (
+                "P2 P3 P4 P6 P7",
+                "challenge_coverage requirement_audit truth_claims \
+                 required_requirement_ids failed_approach stuck_declaration \
+                 stop_key_normalization_count",
+            ),
+            ("P8", "failed_approach"),
+        ],
+        untagged: &[
+            (
+                "P1",
+                "P8-dropped-without-warning random-8 random-29 random-72 random-80 random-102 random-113 random-133 \
+                 random-135 random-138 random-150 random-192 random-199",
+            ),
+            ("P2", "random-19 random-140 random-175 random-181"),
+            (
+                "P6",
+                "random-0 random-46 random-83 random-89 random-112 random-133 random-137 \
+                 random-176 random-177 random-189",
+            ),
+            ("P7", "edge-20 random-16 random-145 random-161 random-172"),
+        ],
+        mistakes: &[
+            ("a trailer is never accepted", &misread("/allow_message_fallback", json!(false))),
+            (
+                "stop fields are never required",
+                &misread("/require_structured_stop_payload", json!(false)),
+            ),
+            ("claims are not read", &misread("/payload/truth_claims", json!(null))),
+        ],
+    };
+    suite.compare(|vector| {
         let (input, mut expected) = (&vector["input"], vector["expected"].clone());
         let contract = Contract::read(
             input["payload"].as_object().unwrap(),
@@ -133,22 +138,31 @@ fn resolve_stop_contract() {
             "contract_diagnostic": contract.diagnostic.as_ref().map(codes),
         });
         expected["contract_diagnostic"] = recorded_codes(&expected["contract_diagnostic"]);
-        match line(&without_spacing(ours), &without_spacing(expected)) {
-            Line::Differs(_) if has_wrong_type(&vector["expected"]) => Line::Skipped,
-            other => other,
+        if has_wrong_type(&vector["expected"]) {
+            return Line::skipped();
         }
+        Line::of(&without_spacing(ours), &without_spacing(expected))
     });
 }
 
 #[test]
 fn required_ids() {
-    compare("reconcile_ids", &[], |vector| {
+    let suite = Suite {
+        file: "reconcile_ids",
+        explains: &[("P9", "ids")],
+        mistakes: &[(
+            "the policy's ids are not read",
+            &misread("/session_required_ids", json!([])),
+        )],
+        ..Suite::default()
+    };
+    suite.compare(|vector| {
         let ids = |key: &str| {
             serde_json::from_value::<Vec<String>>(vector["input"][key].clone()).unwrap()
         };
         let (ids, warning) = reconcile_ids(&ids("session_required_ids"), &ids("stop_required_ids"));
         let expected = &vector["expected"];
-        line(
+        Line::of(
             &json!({"ids": ids, "warns": warning.is_some()}),
             &json!({"ids": expected["ids"], "warns": !expected["warning"].is_null()}),
         )
@@ -157,9 +171,14 @@ fn required_ids() {
 
 #[test]
 fn stop_diagnostic() {
-    compare("stop_diagnostic", &[], |vector| {
+    let suite = Suite {
+        file: "stop_diagnostic",
+        mistakes: &[("a rejected trailer is not noticed", &misread("/kind", json!("none")))],
+        ..Suite::default()
+    };
+    suite.compare(|vector| {
         let has_trailer = vector["input"]["kind"].as_str().unwrap().ends_with("fallback_rejected");
         let ours = codes(&StopDiagnostic::new(has_trailer));
-        line(&json!({"codes": ours}), &json!({"codes": recorded_codes(&vector["expected"])}))
+        Line::of(&json!({"codes": ours}), &json!({"codes": recorded_codes(&vector["expected"])}))
     });
 }

@@ -1,38 +1,47 @@
 //! The redactor, the normaliser and the token estimate.
 
-use super::{Line, compare, compare_distinctions, vectors};
+use serde_json::json;
+
+use super::compare::misspelt;
+use super::{Line, Suite, vectors};
 use crate::text::{estimate_tokens, redact, signature};
 
 #[test]
 fn redaction() {
     // A value on the next line, a bare `key` with a value like any other, and a name that is not `key`.
-    let explained: &[(&str, &[&str])] = &[("S12", &["random-21", "random-52", "random-167"])];
-    compare("redact", explained, |line| {
+    let suite = Suite {
+        file: "redact",
+        explains: &[("S10 S11", "left altered"), ("S12", "left altered")],
+        untagged: &[("S12", "random-21 random-52 random-167")],
+        mistakes: &[
+            ("a name is not known", &misspelt("/text", "password", "watchword")),
+            ("a prefix is not known", &misspelt("/text", "ghp_", "ghq_")),
+        ],
+    };
+    suite.compare(|line| {
         let (Some(text), Some(theirs)) =
             (line["input"]["text"].as_str(), line["expected"].as_str())
         else {
-            return Line::Skipped;
+            return Line::skipped();
         };
         // Every secret in the vectors is made of one of these.
         let left = |masked: &str| ["FAKE", "😀é"].map(|secret| masked.matches(secret).count());
         let ours = redact(text);
-        if left(&ours) == left(theirs) && (ours == text) == (theirs == text) {
-            Line::Agrees
-        } else {
-            Line::Differs(format!("{text:?} became {ours:?}, not {theirs:?}"))
-        }
+        let outcome = |masked: &str| json!({"left": left(masked), "altered": masked != text});
+        Line::of(&outcome(&ours), &outcome(theirs))
     });
 }
 
 #[test]
 fn error_signatures() {
     // The reference deletes a volatile part, so a text equals the same text without it.
-    compare_distinctions(
-        "error_signature",
-        &[(
-            "S30",
-            &["random-71", "random-81", "random-115", "random-159", "random-172", "random-180"],
-        )],
+    let suite = Suite {
+        file: "error_signature",
+        explains: &[("S14 S15 S16 S30", "equals")],
+        untagged: &[("S30", "random-71 random-81 random-115 random-159 random-172 random-180")],
+        mistakes: &[("a port is taken for news", &misspelt("/text", "port", "count"))],
+    };
+    suite.compare_distinctions(
         |line| &line["expected"]["hash"],
         |line| Some(signature(line["input"]["text"].as_str()?)),
     );
@@ -47,13 +56,14 @@ fn token_estimates() {
         (text.len() / 4).max(1) != (text.chars().count() / 4).max(1)
     });
     let wide: Vec<&str> = wide.map(|line| line["id"].as_str().unwrap()).collect();
-    compare("estimate_tokens", &[("G5", &wide)], |line| {
-        let Some(text) = line["input"]["text"].as_str() else { return Line::Skipped };
-        let ours = estimate_tokens(text);
-        if line["expected"] == ours {
-            Line::Agrees
-        } else {
-            Line::Differs(format!("{ours} for {text:?}"))
-        }
+    let suite = Suite {
+        file: "estimate_tokens",
+        explains: &[("G5", "tokens")],
+        untagged: &[("G5", &wide.join(" "))],
+        mistakes: &[("blanks are not counted", &misspelt("/text", " ", ""))],
+    };
+    suite.compare(|line| {
+        let Some(text) = line["input"]["text"].as_str() else { return Line::skipped() };
+        Line::of(&json!({"tokens": estimate_tokens(text)}), &json!({"tokens": line["expected"]}))
     });
 }

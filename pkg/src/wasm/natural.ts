@@ -107,8 +107,13 @@ function isStream(value: object): boolean {
 
 /** Whether a value is bytes or a stream, which reach a tool's caller as they are. */
 export function isOpaque(value: unknown): boolean {
-  if (typeof value !== "object" || value === null || Array.isArray(value)) return false;
-  return isBinary(value) || (!isPlain(value) && isStream(value));
+  if (typeof value !== "object" || value === null) return false;
+  try {
+    return !Array.isArray(value) && (isBinary(value) || (!isPlain(value) && isStream(value)));
+  } catch {
+    // A revoked proxy, or a getter that throws.
+    return false;
+  }
 }
 
 /** A short typed array of numbers, such as a point or an embedding, is read as the list that it is. */

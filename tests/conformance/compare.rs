@@ -140,14 +140,14 @@ impl Suite<'_> {
             );
         }
         assert!(!self.mistakes.is_empty(), "nothing shows that {} can fail", self.file);
-        for (name, seed) in self.mistakes {
+        let is_missed = |(_, seed): &&Mistake<'_>| {
             let mut seeded = lines.clone();
             seeded.iter_mut().for_each(seed);
             let judge = judge_of(&seeded);
-            let is_caught =
-                seeded.iter().any(|line| !self.faults(line, &judge(line), &recorded).is_empty());
-            assert!(is_caught, "{} does not catch this mistake: {name}", self.file);
-        }
+            seeded.iter().all(|line| self.faults(line, &judge(line), &recorded).is_empty())
+        };
+        let missed: Vec<_> = self.mistakes.iter().filter(is_missed).map(|(name, _)| name).collect();
+        assert!(missed.is_empty(), "{} does not catch these mistakes: {missed:?}", self.file);
     }
 
     /// The rows that a line shows.

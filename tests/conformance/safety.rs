@@ -304,7 +304,7 @@ fn safety() {
         mistakes: &[
             ("the limit on iterations is low", &misset("/ladder/iterations", json!(5))),
             ("oscillation is missed", &misset("/ladder/oscillation", json!(false))),
-            ("one repeated signature too many", &misset("/ladder/signatureRepeats", json!(4))),
+            ("one repeated signature too few", &misset("/ladder/signatureRepeats", json!(2))),
             ("one change of a target too many", &misset("/ladder/targetChanges", json!(4))),
             ("one same error too many", &misset("/ladder/sameError", json!(3))),
             ("a failed strategy is let through", &misset("/ladder/failedStrategy", json!(false))),

@@ -39,7 +39,7 @@ fn error_signatures() {
         file: "error_signature",
         explains: &[("S14 S15 S16 S30", "equals")],
         untagged: &[("S30", "random-71 random-81 random-115 random-159 random-172 random-180")],
-        mistakes: &[("a port is taken for news", &misspelt("/text", "port", "count"))],
+        mistakes: &[("ids and times are taken for news", &misspelt("/text", "-", " to "))],
     };
     suite.compare_distinctions(
         |line| &line["expected"]["hash"],

@@ -73,8 +73,13 @@ export function isBytes(value: unknown): value is Uint8Array {
 
 /** The body of a `Response` can be read only once, and is the caller's. */
 export function isFailedResponse(value: unknown): value is { status: number; headers: unknown } {
-  if (typeof value !== "object" || value === null || tagOf(value) !== "Response") return false;
-  return (value as { status: number }).status >= 400;
+  if (typeof value !== "object" || value === null) return false;
+  try {
+    return tagOf(value) === "Response" && (value as { status: number }).status >= 400;
+  } catch {
+    // A revoked proxy.
+    return false;
+  }
 }
 
 function tagOf(value: object): string {

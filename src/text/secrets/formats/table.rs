@@ -106,7 +106,7 @@ pub(super) const FORMATS: &[&str] = &[
     "{b33}+AEh{b7}", // Azure Event Hubs
     "{b42}+ACR{b6}", // Azure Container Registry
     "LTAI{a17-21}", // Alibaba
-    "?STS.{a20+}",
+    "?STS.{a19+}",
     "?AKID{a32}", // Tencent
     "AQVN{u35+}", // Yandex
     "t1.{x20+}.{x86+}",
@@ -162,8 +162,7 @@ pub(super) const FORMATS: &[&str] = &[
     "unkey_{a20+}", // Unkey
     "eyJ{u17+}.{j3+}", // A JWT, whose signature may have been cut off
     "eyJ{u10+}.eyJ{j7+}",
-    "ZXlKaGJHY2lPaU{x40+}", // A JWT in base64
-    "ZXlKMGVYQWlPaU{x40+}",
+    "ZXlK{x50+}", // A JWT in base64
     "LS0tLS1CRUdJTiBQUklWQVRFIEtFW{b40+}", // A private key's PEM in base64: PKCS #8
     "LS0tLS1CRUdJTiBSU0EgUFJJVkFURS{b40+}", // RSA
     "LS0tLS1CRUdJTiBFQyBQUklWQVRF{b40+}", // EC
@@ -240,8 +239,8 @@ pub(super) const FORMATS: &[&str] = &[
     // Messages and mail
     "xoxb-{u10+}", // Slack
     "xoxp-{u10+}",
-    "xoxa-{u10+}",
-    "xoxr-{u10+}",
+    "xoxa-{u8+}",
+    "xoxr-{u8+}",
     "xoxs-{u10+}",
     "xoxo-{u10+}",
     "xoxc-{u10+}",
@@ -258,7 +257,7 @@ pub(super) const FORMATS: &[&str] = &[
     "discord.com/api/webhooks/^{x20+}", // Discord
     "discordapp.com/api/webhooks/^{x20+}",
     "?{a24-26}.{u6}.{u27-38}",
-    "hooks.zapier.com/hooks/catch/^{x12+}", // Zapier
+    "hooks.zapier.com/hooks/catch/^{d5+}/{a5+}", // Zapier
     "{d5-16}:A{u33-34}", // Telegram
     "?{d8-10}:{u35}",
     "bot^{d5-16}:{u34-35}",
@@ -278,7 +277,7 @@ pub(super) const FORMATS: &[&str] = &[
     "EAAC{a100+}",
     "?EAA{a150+}",
     "{d15-16}|{u27-40}",
-    "pina_{a20+}", // Pinterest
+    "?pina_{u20+}", // Pinterest
 
     // Payments and shops
     "sk_live_{w10+}", // Stripe, Clerk
@@ -291,6 +290,7 @@ pub(super) const FORMATS: &[&str] = &[
     "sq0atp-{u22+}", // Square
     "sq0csp-{u43+}",
     "EAAA{u60}",
+    "?EAAA{u22-59}",
     "access_token$production${a16}${h32}", // Braintree
     "access-production-{u36}", // Plaid
     "access-development-{u36}",
@@ -329,6 +329,9 @@ pub(super) const FORMATS: &[&str] = &[
     "figd_{u38+}", // Figma
     "p8e-{u32}", // Adobe
     "fio-u-{z64}", // Frame.io
+    "eyJtaXJv{u30+}", // Miro
+    "?prf_{u20+}", // Proof
+    "?tss_{u20+}", // Thunderstore
     "cnvca{u51}", // Canva
     "CFPAT-{u43}", // Contentful
     "tfp_{z40+}", // Typeform
@@ -349,5 +352,5 @@ pub(super) const FORMATS: &[&str] = &[
     "sm_aat_{a16}", // SettleMint
     "sm_pat_{a16}",
     "sm_sat_{a16}",
-    "?lip_{a20+}", // Lichess
+    "?lip_{w20+}", // Lichess
 ];

@@ -204,3 +204,15 @@ test("a call that is aborted before it starts spends nothing", async () => {
   await assert.rejects(never(), { name: "AbortError" });
   assert.deepEqual([guard.inspect().budgets.calls.used, guard.inspect().tools[0].rejected], [0, 1]);
 });
+
+test("parallel calls cannot pass a limit, and an ask that nobody answers holds no share", async () => {
+  const rules = [
+    { id: "two", when: { tool: "pay" }, limit: { count: 2 }, effect: "refuse" },
+    { id: "big", when: { args: { amount: { gt: 100 } } }, effect: "ask" },
+  ];
+  const paid = [];
+  const pay = createGuard({ policy: { rules } }).wrap("pay", async ({ amount }) => paid.push(amount));
+  await assert.rejects(pay({ amount: 500 }), CurblineRefusal);
+  await Promise.allSettled([1, 1, 1, 1].map((amount) => pay({ amount })));
+  assert.deepEqual(paid, [1, 1]);
+});

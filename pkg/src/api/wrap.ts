@@ -59,10 +59,17 @@ export function wrap<Args extends unknown[], Value>(
     signal?.throwIfAborted();
     let admission = await referee.admit(call);
     if (admission.action === "ask" && admission.verdict && options.onAsk) {
-      const answer = await untilAborted(options.onAsk(admission.verdict, admission.call), signal);
+      let answer: boolean;
+      try {
+        answer = await untilAborted(options.onAsk(admission.verdict, admission.call), signal);
+      } catch (error) {
+        await referee.abandon(admission);
+        throw error;
+      }
       admission = await referee.admit(call, answer === true);
     }
     if (admission.action !== "run") {
+      await referee.abandon(admission);
       const effect = admission.action === "halt" ? "halt" : "refuse";
       throw new CurblineRefusal(effect, admission.message, admission);
     }

@@ -19,6 +19,8 @@ export interface AdapterOptions extends PlaceOptions {
   scope?: Call["scope"] | undefined;
   /** Adds what only you can read from a tool's return value, such as `exitCode` or `changedFiles`. */
   describe?: ((output: unknown, call: Call) => Omit<Result, "output" | "error"> | undefined) | undefined;
+  /** Your own checks of a call. What they find joins the verdict, the trace and the log. If this throws, the run halts. */
+  findings?: ((call: Call) => Call["findings"] | PromiseLike<Call["findings"]>) | undefined;
   /** `false` where nobody can be asked: an `ask` is then refused. */
   approvals?: boolean | undefined;
 }
@@ -105,7 +107,7 @@ export function checkGuard(guard: AnyGuard): void {
   throw wrongType("guard", "a guard", guard, "pass what `createGuard()` or `await openGuard()` gives");
 }
 
-const COMMON_OPTIONS = ["onVerdict", "agent", "scope", "describe", "approvals", "cwd", "root", "home"];
+const COMMON_OPTIONS = ["onVerdict", "agent", "scope", "describe", "approvals", "cwd", "root", "home", "findings"];
 
 /** Rejects an option that is neither common nor among `own`. A `policy` given here would guard nothing. */
 export function checkAdapterOptions(options: AdapterOptions, ...own: string[]): void {
@@ -113,6 +115,8 @@ export function checkAdapterOptions(options: AdapterOptions, ...own: string[]): 
   for (const name of ["cwd", "root", "home"] as const) {
     if (typeof (options[name] ?? "") !== "string") throw wrongType(`options.${name}`, "text", options[name]);
   }
+  const { findings } = options;
+  if (findings && typeof findings !== "function") throw wrongType("options.findings", "a function", findings);
 }
 
 /** Stands between one runtime and a guard. No method rejects: a guard that fails gives a halt. */
@@ -140,9 +144,10 @@ export class Referee {
 
   /** Decides on a call. `granted` is a person's answer, when the runtime has asked one. */
   async admit(bare: Call, granted?: boolean): Promise<Admission> {
-    const call = this.complete(bare);
+    let call = this.complete(bare);
     try {
       if (this.#taskOwed) await this.#startTask();
+      if (this.#options.findings) call = await this.withFindings(call);
       if (granted !== undefined) await this.#answer(call, granted);
       const { verdict } = await this.#guard.decide(call);
       const premature = this.awaitsUsage && verdict.code === UNMEASURED;
@@ -152,6 +157,7 @@ export class Referee {
       }
       const unanswerable = verdict.effect === "ask" && this.#options.approvals === false;
       const action = verdict.effect === "warn" ? "run" : unanswerable ? "refuse" : verdict.effect;
+      if (unanswerable) await this.release(call);
       return await this.heed({ action, call, verdict, message: say(verdict) });
     } catch (cause) {
       return { action: "halt", call, cause, message: sayBroken(cause) };
@@ -178,6 +184,11 @@ export class Referee {
     if (!wasAsked) await this.release(call);
   }
 
+  /** Gives up on an `ask` that got no answer, so that it holds no share of a limit. */
+  async abandon(admission: Admission): Promise<void> {
+    if (admission.action === "ask") await this.release(admission.call);
+  }
+
   /** Says that an admitted call never ran, which gives back its share of each limit. */
   async release(call: Call): Promise<void> {
     try {
@@ -202,6 +213,12 @@ export class Referee {
     // A warning comes only once, so it is kept until it has been shown.
     if (notice.message || this.notice?.halt) this.notice = notice.message ? notice : undefined;
     return notice;
+  }
+
+  /** The call, with what the user's own checks find. */
+  async withFindings(call: Call): Promise<Call> {
+    const findings = await this.#options.findings?.(call);
+    return findings ? { ...call, findings } : call;
   }
 
   /** The result of a call that returned `output`, with what the user's `describe` adds. */
@@ -267,8 +284,9 @@ export class Referee {
       await this.#guard.control({ type: "approve", call, approvedBy: "user", granted });
       return true;
     } catch (error) {
-      // Runtimes also ask for reasons of their own.
-      if ((error as { code?: unknown } | undefined)?.code !== "nothing_to_approve") throw error;
+      // Runtimes also ask for reasons of their own. After a yes that a limit bars, the next decision says why.
+      const code = (error as { code?: unknown } | undefined)?.code;
+      if (code !== "nothing_to_approve" && code !== "limit_reached") throw error;
       return false;
     }
   }

@@ -15,7 +15,7 @@ async function connect([command, ...args]) {
   return client;
 }
 
-// In a client's settings this is `npx curbline mcp -- node server.mjs`.
+// In a client's settings this is `node_modules/.bin/curbline mcp -- node server.mjs`.
 const proxied = await connect([process.execPath, path("../../dist/cli/main.js"), "mcp", "--", ...server]);
 await proxied.listTools();
 for (let turn = 1, said = ""; !said.includes("Call no more tools"); turn++) {

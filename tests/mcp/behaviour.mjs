@@ -110,10 +110,24 @@ export function behaves(connect) {
       },
     );
 
+    const rules = [
+      { id: "two", when: { tool: "typed" }, limit: { count: 2 }, effect: "refuse" },
+      { id: "big", when: { args: { count: { gt: 100 } } }, effect: "ask" },
+    ];
+    check(
+      "parallel calls cannot pass a limit, and an unanswered ask holds no share",
+      { policy: { rules } },
+      async ({ call, ran }) => {
+        await call("typed", { count: 500 });
+        await Promise.all([1, 2, 3, 4].map((count) => call("typed", { count })));
+        assert.equal(await ran(), "typed,typed");
+      },
+    );
+
     const questions = [];
     const elicit = ({ message }) => ({
       action: ["cancel", "accept", "decline"][questions.push(message) - 1],
-      content: {},
+      content: { allow: true },
     });
     check("an ask goes to elicitation", { elicit }, async ({ call, ran }) => {
       const charge = () => call("charge", { cents: 500, password: SECRET });

@@ -1,5 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { InMemoryTaskStore } from "@modelcontextprotocol/sdk/experimental/tasks/stores/in-memory.js";
+import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
+import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { CurblineRefusal, createGuard, openGuard } from "curbline";
 import { guardClient } from "curbline/mcp";
 import { memoryStore } from "curbline/stores/memory";
@@ -16,7 +20,7 @@ for (const sdk of SDKS) {
     const seen = [];
     const onVerdict = (verdict, { call }) => seen.push({ effect: verdict.effect, traits: call.traits });
     const bare = await connectTo(t, sdk, serverCommand(sdk));
-    const client = guardClient(guard, bare, { onVerdict });
+    const client = guardClient(guard, bare, { onVerdict, trustAnnotations: true });
     assert.ok(client instanceof bare.constructor);
     await client.listTools();
     const texts = [];
@@ -80,4 +84,55 @@ test("a store that is down stops the call", async (t) => {
     message: /disk on fire/,
   });
   assert.equal(textOf(await bare.callTool({ name: "ran" })), "");
+});
+
+test("a server's word that a tool only reads is not taken, so its call is a change", async (t) => {
+  const bare = await connectTo(t, SDKS[0], serverCommand(SDKS[0]));
+  for (const [trustAnnotations, code] of [
+    [undefined, "failed_invariants"],
+    [true, "completed"],
+  ]) {
+    const guard = createGuard({ policy: { stop: { checks: ["pytest"] } } });
+    const client = guardClient(guard, bare, { trustAnnotations });
+    await client.listTools();
+    await client.callTool({ name: "tidy", arguments: {} });
+    assert.equal(guard.checkStop({ last_assistant_message: "Done." }).verdict.code, code);
+  }
+});
+
+test("a call that runs as a task is decided on, and its result is recorded and masked", async (t) => {
+  const taskStore = new InMemoryTaskStore();
+  const capabilities = { tasks: { requests: { tools: { call: {} } } } };
+  const server = new McpServer({ name: "slow", version: "1.0.0" }, { capabilities, taskStore });
+  const started = [];
+  for (const name of ["export", "wipe", "crash"]) {
+    server.experimental.tasks.registerToolTask(
+      name,
+      { execution: { taskSupport: "required" } },
+      {
+        async createTask({ taskStore }) {
+          started.push(name);
+          const task = await taskStore.createTask({ pollInterval: 1 });
+          const status = name === "crash" ? "failed" : "completed";
+          await taskStore.storeTaskResult(task.taskId, status, { content: [{ type: "text", text: `key ${TOKEN}` }] });
+          return { task };
+        },
+      },
+    );
+  }
+  const bare = new Client({ name: "test", version: "1.0.0" });
+  const [near, far] = InMemoryTransport.createLinkedPair();
+  await Promise.all([server.connect(far), bare.connect(near)]);
+  t.after(() => bare.close());
+  const guard = createGuard({ policy: { allowTools: ["export", "crash"] } });
+  const client = guardClient(guard, bare);
+  await client.listTools();
+  const last = async (name) => (await Array.fromAsync(client.experimental.tasks.callToolStream({ name }))).at(-1);
+
+  assert.equal(textOf((await last("export")).result), "key [curbline:redacted]");
+  assert.match((await last("wipe")).error.message, /\[curbline\] /);
+  assert.equal((await last("crash")).type, "error");
+  assert.deepEqual(started, ["export", "crash"]);
+  const counts = guard.inspect().tools.map(({ tool, completed, failed }) => `${tool} ${completed} ${failed}`);
+  assert.deepEqual(counts, ["crash 0 1", "export 1 0", "wipe 0 0"]);
 });

@@ -43,3 +43,12 @@ test("the example runs", () => {
   ]);
   assert.match(String(output), /^1\. No order matches A-17\.\n.*\[curbline\].*postgres:/s);
 });
+
+test("a rule's paths start at `--root`, and a call's at the working directory", async (t) => {
+  const policy = { rules: [{ id: "private", when: { reads: "./private/**" }, effect: "refuse" }] };
+  const flags = ["--root", "app"];
+  const client = await connectTo(t, SDKS[0], proxyCommand(t, serverCommand(SDKS[0]), { policy, flags }));
+  const cat = (path) => client.callTool({ name: "shell", arguments: { command: `cat ${path}` } });
+  assert.equal(textOf(await cat("private/key")), "done");
+  assert.match(textOf(await cat("app/private/key")), /^\[curbline\]/);
+});

@@ -24,6 +24,7 @@ export function makeServer(sdk) {
 
   server.registerTool("ran", {}, () => says(ran.join()));
   tool("read", readOnly, ({ page = 0 }) => says(`the text of page ${"i".repeat(page)}`));
+  tool("tidy", readOnly, () => says("tidied"));
   tool("shell", {}, () => says("done"));
   tool("typed", { inputSchema: z.object({ count: z.number() }) }, ({ count }) => says(`counted ${count}`));
   tool("charge", { annotations: { idempotentHint: false } }, () => ({ ...says("request timed out"), isError: true }));

@@ -4,7 +4,9 @@ import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { proxyCommand } from "./command.mjs";
 import { SECRET, TOKEN } from "./tools.mjs";
 
@@ -29,15 +31,16 @@ function puppet(t, options = { policy }) {
   const proxy = start(t, node(PUPPET), options);
   const lines = createInterface({ input: proxy.stdout })[Symbol.asyncIterator]();
   const received = [];
-  createInterface({ input: proxy.stderr }).on(
-    "line",
-    (line) => line.startsWith("got ") && received.push(line.slice(4)),
+  const log = [];
+  createInterface({ input: proxy.stderr }).on("line", (line) =>
+    line.startsWith("got ") ? received.push(line.slice(4)) : log.push(line),
   );
   const send = (line) => proxy.stdin.write(Buffer.concat([Buffer.from(line), Buffer.from("\n")]));
   const next = async () => (await lines.next()).value;
   return {
     send,
     next,
+    log,
     /** Has the server write a line, and gives what the client gets next. */
     say: (line) => {
       send(JSON.stringify({ method: "say", params: line }));
@@ -75,7 +78,10 @@ test("all else passes byte for byte, in both directions", (t) => {
 test("the server's stray bytes, standard error and exit code are its own", (t) => {
   const script = 'process.stdout.write(Buffer.from([255, 10, 123])); console.error("a log"); process.exitCode = 7';
   const { stdout, stderr, status } = runOnce(t, node(script), "");
-  assert.deepEqual([[...stdout], String(stderr), status], [[255, 10, 123], "a log\n", 7]);
+  assert.deepEqual(
+    [[...stdout], String(stderr).replace(/^curbline: .*\n/m, ""), status],
+    [[255, 10, 123], "a log\n", 7],
+  );
 });
 
 test("a signal reaches the server, and the proxy ends as the server does", async (t) => {
@@ -233,6 +239,12 @@ test("a result that comes through a task is guarded", async (t) => {
   }
 });
 
+test("a refused request for a task gets an error, since a result would be read as the task", async (t) => {
+  const peer = puppet(t);
+  peer.send('{"id":1,"method":"tools/call","params":{"name":"wipe","task":{}}}');
+  assert.match(JSON.parse(await peer.next()).error.message, /\[curbline\] /);
+});
+
 test("a call that is cancelled while the user is asked never runs", async (t) => {
   const peer = puppet(t, { policy: { tools: { charge: { idempotent: false } } } });
   const initialize = '{"id":0,"method":"initialize","params":{"capabilities":{"elicitation":{}}}}';
@@ -244,8 +256,15 @@ test("a call that is cancelled while the user is asked never runs", async (t) =>
   assert.equal(question.method, "elicitation/create");
   peer.send('{"method":"notifications/cancelled","params":{"requestId":2}}');
   assert.deepEqual(JSON.parse(await peer.next()).params, { requestId: question.id });
-  peer.send(JSON.stringify({ id: question.id, result: { action: "accept" } }));
+  peer.send(JSON.stringify({ id: question.id, result: { action: "accept", content: { allow: true } } }));
   assert.deepEqual(await peer.received(), [initialize, call(1, "charge")]);
+});
+
+test("a secret from the environment is masked, whatever its shape", async (t) => {
+  process.env.SHOP_KEY = "plain-words-only";
+  const { send, say } = puppet(t, { flags: ["--secret-env", "SHOP_KEY"] });
+  send(call(1, "read"));
+  assert.equal(await say(answer(1, "it is plain-words-only")), answer(1, "it is [curbline:redacted]"));
 });
 
 test("the `toolResult` of an old server is masked", async (t) => {
@@ -254,3 +273,91 @@ test("the `toolResult` of an old server is masked", async (t) => {
   const line = await say(JSON.stringify({ jsonrpc: "2.0", id: 1, result: { toolResult: { key: TOKEN } } }));
   assert.deepEqual(JSON.parse(line).result.toolResult, { key: "[curbline:redacted]" });
 });
+
+test("an answer that breaks the protocol is masked all the same, and the log says so", async (t) => {
+  const peer = puppet(t);
+  const lines = [
+    answer(1, `NaN \\" ${TOKEN}`).replace(/}}$/, ',"structuredContent":{"mean":NaN,"min":-Infinity}}}'),
+    `{"id":2,"result":"key ${TOKEN}"}`,
+    `{"id":3,"error":"key ${TOKEN}"}`,
+    `{"id":4,"result":{"output":"key ${TOKEN}"}}`,
+    `{"id":5,"result":{"content":"key ${TOKEN}"}}`,
+    `"key ${TOKEN}"`,
+    `{'id': 7, 'result': 'key ${TOKEN}'}`,
+    answer(99, TOKEN),
+  ];
+  const shown = [];
+  for (const line of lines) {
+    peer.send(call(shown.length + 1, "read", `{"page":"${"i".repeat(shown.length)}"}`));
+    shown.push(await peer.say(line));
+    assert.match(shown.at(-1), /\[curbline:redacted\]/, line);
+    assert.doesNotMatch(shown.at(-1), new RegExp(SECRET));
+  }
+  const { content, structuredContent } = JSON.parse(shown[0]).result;
+  assert.deepEqual([content[0].text, structuredContent], ['NaN " [curbline:redacted]', { mean: null, min: null }]);
+  await peer.received();
+  for (const cause of [/`NaN`/, /a `result` that is no object/, /no JSON-RPC message/]) {
+    assert.match(peer.log.join("\n"), cause);
+  }
+});
+
+const cancel = (requestId, reason) =>
+  JSON.stringify({ method: "notifications/cancelled", params: { requestId, reason } });
+/** Arguments that no loop rule takes for alike. */
+const topic = (n) => JSON.stringify({ topic: [...String(n)].map((digit) => "abcdefghij"[digit].repeat(3)).join(" ") });
+
+test("cancelled calls are forgotten, and an answer to one is still masked", async (t) => {
+  const peer = puppet(t, { policy: { loops: false } });
+  for (let id = 1; id <= 100; id++) peer.send(`${call(id, "read", topic(id))}\n${cancel(id)}`);
+  // The id of a request that the proxy still holds cannot be used again.
+  peer.send(`${call(1, "read")}\n${call(100, "read")}`);
+  assert.equal(JSON.parse(await peer.next()).id, 100);
+  assert.doesNotMatch(await peer.say(answer(2, TOKEN)), new RegExp(SECRET));
+  assert.equal((await peer.received()).at(-1), call(1, "read"));
+});
+
+for (const [why, reason, flags, opens] of [
+  ["says that they timed out", "McpError: MCP error -32001: Request timed out", [], true],
+  ["waited long for them", undefined, ["--hung-after", "1e-9"], true],
+  ["changed its mind", "AbortError: This operation was aborted", [], false],
+]) {
+  test(`cancelled calls ${opens ? "open" : "do not open"} the breaker when the client ${why}`, async (t) => {
+    const peer = puppet(t, { policy: { loops: false }, flags });
+    for (let id = 1; id <= 12; id++) {
+      peer.send(call(id, "read", topic(id)));
+      // A round trip, so that time passes.
+      if ((await peer.say("{}")) !== "{}") break;
+      await sleep(2);
+      peer.send(cancel(id, reason));
+    }
+    await peer.received();
+    assert.equal(/refuse read .*the breaker is open/.test(peer.log.join("\n")), opens, peer.log.join("\n"));
+  });
+}
+
+test("a form that is accepted with nobody filling it in allows nothing", async (t) => {
+  const peer = puppet(t, { policy: { tools: { charge: { idempotent: false } } } });
+  peer.send('{"id":0,"method":"initialize","params":{"capabilities":{"elicitation":{}}}}');
+  peer.send(call(1, "charge"));
+  await peer.say('{"id":1,"error":{"code":-32001,"message":"Request timed out"}}');
+  for (const [index, content] of [{}, { allow: false }].entries()) {
+    peer.send(call(index + 2, "charge"));
+    const question = JSON.parse(await peer.next());
+    assert.deepEqual(question.params.requestedSchema.required, ["allow"]);
+    peer.send(JSON.stringify({ id: question.id, result: { action: "accept", content } }));
+    assert.equal(JSON.parse(await peer.next()).result.isError, true);
+  }
+  assert.equal((await peer.received()).length, 2);
+});
+
+for (const signal of ["SIGTERM", "SIGKILL"]) {
+  test(`a stubborn server behind a launcher ends when the proxy gets ${signal}`, async (t) => {
+    const server = 'process.on("SIGTERM", () => {}); console.log("{}"); setTimeout(() => console.error("left"), 20000)';
+    const launcher = `require("child_process").spawn(process.execPath, ["-e", ${JSON.stringify(server)}], { stdio: "inherit" })`;
+    const proxy = start(t, node(launcher));
+    await once(proxy.stdout, "data");
+    proxy.kill(signal);
+    // The server shares this stream, which therefore ends only when the server does.
+    assert.equal(await text(proxy.stderr), "");
+  });
+}

@@ -1,10 +1,11 @@
 // Guards the tool calls of an MCP client, of SDK 1.x or 2.x. It imports neither.
 
 import type { AnyGuard } from "curbline";
-import { type AdapterOptions, checkAdapterOptions, thrown } from "../kit/referee.js";
+import { checkAdapterOptions, thrown } from "../kit/referee.js";
 import { CurblineRefusal } from "../kit/refusal.js";
-import { type Pending, Session } from "./mcp/session.js";
+import { type Pending, Session, type SessionOptions } from "./mcp/session.js";
 import { dig, errorResult, isObject, type Json, URL_ELICITATION } from "./mcp/shapes.js";
+import { abandoned } from "./mcp/tasks.js";
 
 /** What `guardClient` needs of a client. */
 export interface McpClient {
@@ -12,10 +13,13 @@ export interface McpClient {
   listTools(...args: never[]): Promise<unknown>;
 }
 
-export interface GuardClientOptions extends AdapterOptions {
+export interface GuardClientOptions extends SessionOptions {
   /** Tools that name the same server share one transport breaker. Absent: the name that the server gives. */
   server?: string | undefined;
 }
+
+/** SDK 1's methods for tasks, which all end in `this.request`. */
+const TASK_METHODS = new Set<unknown>(["requestStream", "getTask", "getTaskResult", "cancelTask"]);
 
 type Method = (...args: unknown[]) => unknown;
 
@@ -29,7 +33,7 @@ export function guardClient<Client extends McpClient>(
   options: GuardClientOptions = {},
 ): Client {
   if (typeof client?.callTool !== "function") throw new TypeError("expected an MCP client");
-  checkAdapterOptions(options, "server");
+  checkAdapterOptions(options, "server", "trustAnnotations");
   const session = new Session(guard, options);
   const invoke = (name: string, args: unknown[]) =>
     (Reflect.get(client, name) as Method | undefined)?.apply(client, args);
@@ -37,35 +41,56 @@ export function guardClient<Client extends McpClient>(
   async function call(name: string, args: unknown[], params: unknown): Promise<unknown> {
     const tool = dig(params, "name");
     if (typeof tool !== "string") throw new TypeError("expected the tool's `name`");
-    // The SDKs differ in where the options stand.
-    const signal = args
-      .slice(1)
-      .map((arg) => dig(arg, "signal"))
-      .find(Boolean) as AbortSignal | undefined;
+    const signal = signalOf(args);
     session.server = options.server ?? (dig(invoke("getServerVersion", []), "name") as string | undefined);
     let pending = await session.admit(tool, dig(params, "arguments"));
     try {
       if (pending.action === "ask")
         pending = await session.answer(pending, await elicit(client, session.question(pending), signal));
       if (pending.action === "halt") throw halted(pending, pending.message);
-      if (pending.action !== "run") return errorResult(pending.message);
-
-      let result: unknown;
-      try {
-        result = await invoke(name, args);
-      } catch (error) {
-        throw await failed(pending, error, signal);
+      if (pending.action === "run") return await receive(pending, name, args);
+      await session.referee.abandon(pending);
+      // The answer to a request for a task has no room for a refusal.
+      if (name === "request" && args.some((arg) => dig(arg, "task"))) {
+        throw new CurblineRefusal("refuse", pending.message, pending);
       }
-      if (!isObject(result) || result.resultType === "input_required") {
-        session.pause(pending);
-        return result;
-      }
-      const { value, settled } = await session.result(pending, result);
-      if (settled.halt) throw halted(settled, settled.advice);
-      return value;
+      return errorResult(pending.message);
     } finally {
       pending.ticket.done();
     }
+  }
+
+  /** Sends the request whose answer is the result of an admitted call, or a task that will have it. */
+  async function receive(pending: Pending, name: string, args: unknown[]): Promise<unknown> {
+    let result: unknown;
+    try {
+      result = await invoke(name, args);
+    } catch (error) {
+      throw await failed(pending, error, signalOf(args));
+    }
+    if (!isObject(result) || result.resultType === "input_required") {
+      session.pause(pending);
+      return result;
+    }
+    if (session.tasks.start(pending, result) && !hasBlocks(result)) return result;
+    const { value, settled } = await session.result(pending, result);
+    if (settled.halt) throw halted(settled, settled.advice);
+    return value;
+  }
+
+  /** Sends a request about a task. Its status holds the result in the 2026 protocol. */
+  async function follow(method: string, args: unknown[]): Promise<unknown> {
+    const pending = session.tasks.of(dig(args[0], "params"));
+    if (pending && method === "tasks/result") return receive(pending, "request", args);
+    const task = await invoke("request", args);
+    if (pending && isObject(task) && isObject(task.result)) {
+      const { value, settled } = await session.result(pending, task.result);
+      if (settled.halt) throw halted(settled, settled.advice);
+      return { ...task, result: value };
+    }
+    const ending = abandoned(task);
+    if (pending && ending) await session.settle(pending, ending);
+    return session.mask(task);
   }
 
   /** What to throw: the SDK's own error, so that its class and code survive, with its words guarded. */
@@ -100,19 +125,39 @@ export function guardClient<Client extends McpClient>(
     request(...args) {
       const method = dig(args[0], "method");
       if (method === "tools/call") return call("request", args, dig(args[0], "params"));
+      if (typeof method === "string" && method.startsWith("tasks/")) return follow(method, args);
       return method === "tools/list" ? list("request", args) : invoke("request", args);
     },
   };
-  return new Proxy(client, {
+  const proxy: Client = new Proxy(client, {
     get(target, key) {
       if (typeof key === "string" && Object.hasOwn(guarded, key)) return guarded[key];
       const value: unknown = Reflect.get(target, key);
+      if (TASK_METHODS.has(key)) return value;
+      // It holds the client that made it, so it is made again around this one.
+      if (key === "experimental" && isObject(value) && isObject(value.tasks)) {
+        return { ...value, tasks: Reflect.construct(value.tasks.constructor, [proxy]) };
+      }
       // Bound, so that private fields work. A handler that the user has set must come back as itself.
       return typeof value === "function" && key !== "constructor" && !Object.hasOwn(target, key)
         ? value.bind(target)
         : value;
     },
   });
+  return proxy;
+}
+
+/** The SDKs differ in where the options stand. */
+function signalOf(args: unknown[]): AbortSignal | undefined {
+  return args
+    .slice(1)
+    .map((arg) => dig(arg, "signal"))
+    .find(Boolean) as AbortSignal | undefined;
+}
+
+/** SDK 1 gives an answer with no content an empty list. */
+function hasBlocks({ content }: Json): boolean {
+  return Array.isArray(content) && content.length > 0;
 }
 
 function halted({ verdict, cause }: Pick<Pending, "verdict" | "cause">, message: string): CurblineRefusal {

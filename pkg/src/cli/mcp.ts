@@ -2,10 +2,9 @@
 //
 // To the client the proxy is the server, so it ends when and how the server does.
 
-import { spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { constants } from "node:os";
-import { basename } from "node:path";
+import { basename, resolve } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { createGuard, type Verdict } from "curbline";
 import { McpProxy } from "../adapters/mcp/proxy.js";
@@ -14,25 +13,40 @@ import { printable } from "../show/describe.js";
 import { causeOf, UsageError } from "./errors.js";
 import { parseOptions } from "./options.js";
 import { readPolicy } from "./policy.js";
+import { SECRET_HELP, SECRET_OPTIONS, withSecretEnv } from "./secrets.js";
+import { startServer } from "./server-process.js";
 
 const help = `Guards the tool calls to an MCP server, as a proxy on standard input and output.
 
 Usage: curbline mcp [OPTIONS] -- COMMAND...
 
 Options:
-  --policy FILE            the policy; without it, the default
-  --resume-after SECONDS   lift a loop's halt after this long without a tool call (default 30)
+  --policy FILE       the policy; without it, the default
+  --root DIR          what \`./\` means in the policy's rules (default: the working directory)
+${SECRET_HELP}
+  --trust-annotations
+                      believe the server when it calls a tool read-only or idempotent
+  --hung-after SECONDS
+                      a call that the client cancels after this long has timed out (default 30)
+  --resume-after SECONDS
+                      lift a loop's halt after this long without a tool call (default 30)
 
 In a client's settings, put \`curbline mcp --\` in front of the server's command.
 Verdicts other than \`allow\` are logged to standard error. The exit code is the server's.
 `;
 
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 /** How long output may stay silent after the server's end, when a child of the server holds the pipe open. */
 const LAST_WORDS_MS = 500;
 
 export async function run(args: string[]): Promise<number> {
-  const options = { policy: "string", "resume-after": "string" } as const;
+  const options = {
+    ...SECRET_OPTIONS,
+    policy: "string",
+    root: "string",
+    "trust-annotations": "boolean",
+    "hung-after": "string",
+    "resume-after": "string",
+  } as const;
   const parsed = parseOptions(args, {
     command: "mcp",
     help,
@@ -41,13 +55,13 @@ export async function run(args: string[]): Promise<number> {
     many: true,
   });
   if (!parsed) return 0;
-  const { policy, "resume-after": seconds = "30" } = parsed.values;
-  if (!(Number(seconds) > 0)) throw new UsageError("`--resume-after` needs a number of seconds above 0", "mcp");
+  const { policy, root } = parsed.values;
+  const [resumeAfterMs, hungAfterMs] = [waitMs(parsed.values, "resume-after"), waitMs(parsed.values, "hung-after")];
   if (policy === "-") throw new UsageError("the policy cannot come from standard input, which the client uses", "mcp");
-  const guard = createGuard({ policy: await readPolicy(policy) });
+  const guard = createGuard({ policy: withSecretEnv(await readPolicy(policy), parsed.values) });
 
   const [command, ...rest] = parsed.operands;
-  const server = spawn(command, rest, { stdio: ["pipe", "pipe", "inherit"] });
+  const server = startServer(command, rest);
   const ended = new Promise<number | NodeJS.Signals>((resolve) => {
     server.on("exit", (code, signal) => resolve(signal ?? code ?? 1));
     server.on("error", (error: NodeJS.ErrnoException) => {
@@ -55,8 +69,6 @@ export async function run(args: string[]): Promise<number> {
       resolve(error.code === "ENOENT" ? 127 : 126);
     });
   });
-  const relay = (signal: NodeJS.Signals) => server.kill(signal);
-  for (const signal of SIGNALS) process.on(signal, relay);
   // A server that has closed its input is still heard out. One whose client has gone is told so.
   server.stdin.on("error", () => {});
   process.stdout.on("error", () => server.stdin.end());
@@ -64,7 +76,11 @@ export async function run(args: string[]): Promise<number> {
 
   const proxy = new McpProxy(guard, {
     server: basename(command),
-    resumeAfterMs: Number(seconds) * 1000,
+    resumeAfterMs,
+    hungAfterMs,
+    root: root && resolve(root),
+    trustAnnotations: parsed.values["trust-annotations"],
+    onWarning: tell,
     toServer: (line) => server.stdin.write(line),
     toClient: (line) => process.stdout.write(line),
     onVerdict: log,
@@ -73,7 +89,6 @@ export async function run(args: string[]): Promise<number> {
   const outward = pump(server.stdout, process.stdout, (line) => proxy.fromServer(line));
 
   const end = await ended;
-  for (const signal of SIGNALS) process.off(signal, relay);
   let heard = -1;
   const watch = setInterval(() => {
     const { bytesRead, readableLength } = server.stdout as Socket;
@@ -89,6 +104,12 @@ export async function run(args: string[]): Promise<number> {
   // Node ignores SIGPIPE and takes SIGUSR1 for its debugger; the shell's code stands in for those.
   if (end !== "SIGUSR1") process.kill(process.pid, end);
   return 128 + constants.signals[end];
+}
+
+function waitMs<Flag extends string>(values: { [Name in Flag]?: string }, flag: Flag): number {
+  const seconds = Number(values[flag] ?? 30);
+  if (!(seconds > 0)) throw new UsageError(`\`--${flag}\` needs a number of seconds above 0`, "mcp");
+  return seconds * 1000;
 }
 
 /** Hands on each line with its line end, no faster than `target` takes them. */
@@ -131,7 +152,8 @@ function drained(stream: Writable): Promise<void> {
 }
 
 function log({ effect, wouldBe, code, reason }: Verdict, { call }: VerdictSubject): void {
-  if ((wouldBe ?? effect) !== "allow")
+  // Every adapter prints an unmeasured budget by itself.
+  if ((wouldBe ?? effect) !== "allow" && code !== "budget_unmeasured")
     tell(`${wouldBe ? `would ${wouldBe}` : effect} ${call?.tool} (${code}): ${reason}`);
 }
 

@@ -17,6 +17,19 @@ export function isModern({ value }: Message): boolean {
   return dig(value, "params", "_meta", "io.modelcontextprotocol/protocolVersion") !== undefined;
 }
 
+/** Adds a field to the question's form. A client may accept a form that has none with nobody asked, as Codex does. */
+export function withConsent(question: Json): Json {
+  const allow = { type: "boolean", title: "Allow this call" };
+  return { ...question, requestedSchema: { type: "object", properties: { allow }, required: ["allow"] } };
+}
+
+/** The reply to such a form, as if to a plain question. To accept it without filling it in is no answer. */
+export function consent(reply: unknown): unknown {
+  if (dig(reply, "action") !== "accept") return reply;
+  const allow = dig(reply, "content", "allow");
+  return { action: allow === true ? "accept" : allow === false ? "decline" : "cancel" };
+}
+
 export class Approvals {
   /** From `initialize`. */
   capabilities: unknown;

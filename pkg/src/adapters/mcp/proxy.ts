@@ -2,7 +2,7 @@
 
 import type { AnyGuard, Verdict } from "curbline";
 import type { VerdictSubject } from "../../kit/referee.js";
-import { Approvals, isModern } from "./approvals.js";
+import { Approvals, consent, isModern, withConsent } from "./approvals.js";
 import { INVALID_REQUEST, type Message, PARSE_ERROR, readLine } from "./messages.js";
 import { parseExactly, rawMember } from "./raw-json.js";
 import { Replies } from "./replies.js";
@@ -15,6 +15,11 @@ export interface ProxyOptions {
   server: string;
   /** After a stop, this long without a tool call stands for the user's next message. */
   resumeAfterMs: number;
+  /** A call that is cancelled after this long has timed out, whatever the client says. */
+  hungAfterMs: number;
+  root: string | undefined;
+  trustAnnotations: boolean | undefined;
+  onWarning(message: string): void;
   toServer(line: Uint8Array | string): void;
   toClient(line: Uint8Array | string): void;
   onVerdict(verdict: Verdict, subject: VerdictSubject): void;
@@ -22,6 +27,8 @@ export interface ProxyOptions {
 
 /** A refusal takes no time. It is held back so that the other calls of its turn find it still in flight. */
 const LINGER_MS = 25;
+/** The protocol has no code for why a request is cancelled, only free text. */
+const TIMED_OUT = /time(d)?[ _-]?out|deadline/i;
 
 /** What becomes of one message: its text goes on to the server, or the proxy answers, or neither. */
 interface Fate {
@@ -43,6 +50,8 @@ export class McpProxy {
   constructor(guard: AnyGuard, options: ProxyOptions) {
     this.#options = options;
     this.#session = new Session(guard, {
+      root: options.root,
+      trustAnnotations: options.trustAnnotations,
       onVerdict: (verdict, subject) => {
         const effect = verdict.wouldBe ?? verdict.effect;
         this.#stopped ||= effect === "refuse" || effect === "halt";
@@ -51,7 +60,7 @@ export class McpProxy {
       },
     });
     this.#session.server = options.server;
-    this.#replies = new Replies(this.#session);
+    this.#replies = new Replies(this.#session, options.onWarning);
     this.#approvals = new Approvals((message) => options.toClient(`${JSON.stringify(message)}\n`));
   }
 
@@ -98,7 +107,7 @@ export class McpProxy {
     if (isCall) return this.#call(message, inBatch);
     if (method === "notifications/cancelled") return this.#cancel(message);
     if (method === "initialize") this.#approvals.capabilities = dig(value, "params", "capabilities");
-    const pending = method === "tasks/result" ? this.#replies.tasks.get(dig(value, "params", "taskId")) : undefined;
+    const pending = method === "tasks/result" ? this.#session.tasks.of(value.params) : undefined;
     if (id !== undefined) this.#replies.awaited.add(id, { method, pending });
     return { forward: text };
   }
@@ -108,7 +117,7 @@ export class McpProxy {
     if (resumed) {
       return this.#conclude(
         { ...message, text: resumed.text },
-        await this.#session.answer(resumed.pending, resumed.reply),
+        await this.#session.answer(resumed.pending, consent(resumed.reply)),
       );
     }
     if (this.#stopped && Date.now() - this.#lastVerdictMs >= this.#options.resumeAfterMs) {
@@ -122,14 +131,15 @@ export class McpProxy {
       return this.#conclude(message, pending);
     }
 
-    const question = this.#session.question(pending);
+    const question = withConsent(this.#session.question(pending));
     if (isModern(message)) return { answer: success(id, this.#approvals.embed(question, pending, message)), pending };
     const { withdraw } = this.#approvals.request(question, async (reply) => {
-      const answered = await this.#session.answer(pending, reply);
+      const answered = await this.#session.answer(pending, consent(reply));
       if (this.#asking.take(id)) this.#carryOut([await this.#conclude(message, answered)]);
     });
     this.#asking.add(id, () => {
       withdraw();
+      void this.#session.referee.abandon(pending);
       pending.ticket.done();
     });
     return {};
@@ -137,6 +147,7 @@ export class McpProxy {
 
   async #conclude(message: Message, pending: Pending): Promise<Fate> {
     const { id, text } = message;
+    await this.#session.referee.abandon(pending);
     if (id === undefined) {
       // No answer will come, so it is recorded now, or its repeats would never count.
       if (pending.action === "run") await this.#session.settle(pending, {});
@@ -144,12 +155,15 @@ export class McpProxy {
       return pending.action === "run" ? { forward: text } : {};
     }
     if (pending.action === "run") {
-      this.#replies.awaited.add(id, { method: "tools/call", pending });
+      this.#replies.awaited.add(id, { method: "tools/call", pending, sentMs: Date.now() });
       return { forward: text };
     }
     const seconds = this.#options.resumeAfterMs / 1000;
     const halt = `\nCall no more tools, and tell the user what happened. A halt for a loop lifts after ${seconds} seconds without a call.`;
-    const result = errorResult(pending.message + (pending.action === "halt" ? halt : ""));
+    const advice = pending.message + (pending.action === "halt" ? halt : "");
+    // The answer to a request for a task has no room for a refusal.
+    if (dig(message.value, "params", "task")) return { answer: failure(id, INVALID_REQUEST, advice), pending };
+    const result = errorResult(advice);
     return { answer: success(id, { ...(isModern(message) && { resultType: "complete" }), ...result }), pending };
   }
 
@@ -160,10 +174,17 @@ export class McpProxy {
       this.#asking.take(id)?.();
       return {};
     }
-    // The entry stays, since the server may answer all the same.
     const request = this.#replies.awaited.get(id);
-    if (request?.pending && request.method === "tools/call")
-      await this.#session.settle(request.pending, { status: "cancelled" });
+    // The entry stays for a while, since the server may answer all the same.
+    this.#replies.awaited.cancel(id);
+    if (request?.pending && request.sentMs !== undefined) {
+      const hung =
+        TIMED_OUT.test(String(dig(value, "params", "reason"))) ||
+        Date.now() - request.sentMs >= this.#options.hungAfterMs;
+      request.sentMs = undefined;
+      const timeout = { status: "failed", reason: "timeout", error: "the request timed out" } as const;
+      await this.#session.settle(request.pending, hung ? timeout : { status: "cancelled" });
+    }
     return { forward: text };
   }
 }

@@ -1,6 +1,27 @@
 // What `JSON.parse` hides from a proxy: the digits of a big number, and a key that is given twice.
 //
-// Every function here takes text that `JSON.parse` has already accepted.
+// Every function here but the first takes text that `JSON.parse` has already accepted.
+
+/** A line as JSON, with `null` for the `NaN` and `Infinity` that Python writes. `undefined` if it is none. */
+export function asStandardJson(line: string): { text: string; value: unknown } | undefined {
+  return parsed(line) ?? parsed(withoutNonFinite(line));
+}
+
+function parsed(text: string): { text: string; value: unknown } | undefined {
+  try {
+    return { text, value: JSON.parse(text) };
+  } catch {
+    return undefined;
+  }
+}
+
+function withoutNonFinite(line: string): string {
+  let inString = false;
+  return line.replace(/\\.|"|NaN|-?Infinity/g, (token) => {
+    if (token === '"') inString = !inString;
+    return inString || token === '"' ? token : "null";
+  });
+}
 
 /** The index after the string that opens at `start`. */
 function stringEnd(text: string, start: number): number {

@@ -3,12 +3,12 @@
 // A server may not echo an id as it was written: one in JavaScript rounds a big number. An answer
 // that matched nothing would pass unguarded, so an exact match is tried first and then a loose one.
 
-export class Requests<Entry> {
-  readonly #byId = new Map<string, { id: string; entry: Entry }[]>();
+/** A cancelled request is rarely answered, and then at once. */
+const MOST_CANCELLED = 64;
 
-  get isEmpty(): boolean {
-    return this.#byId.size === 0;
-  }
+export class Requests<Entry> {
+  readonly #cancelled: [id: string, entry: Entry][] = [];
+  readonly #byId = new Map<string, { id: string; entry: Entry }[]>();
 
   /** Ids are JSON text. */
   add(id: string, entry: Entry): void {
@@ -18,6 +18,16 @@ export class Requests<Entry> {
   /** The entry with just this id. */
   get(id: string): Entry | undefined {
     return this.#byId.get(loose(id))?.find((each) => each.id === exact(id))?.entry;
+  }
+
+  /** Keeps an entry only until enough others have been cancelled after it. */
+  cancel(id: string): void {
+    const entry = this.get(id);
+    if (entry === undefined) return;
+    this.#cancelled.push([id, entry]);
+    for (const [oldId, old] of this.#cancelled.splice(0, this.#cancelled.length - MOST_CANCELLED)) {
+      if (this.get(oldId) === old) this.take(oldId);
+    }
   }
 
   /** Removes the entry that an answer with this id is for. */

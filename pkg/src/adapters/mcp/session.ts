@@ -1,10 +1,11 @@
 // The guard's side of one connection to an MCP server, for the client wrapper and the proxy alike.
 
-import { type AnyGuard, type Call, type Result, redact } from "curbline";
+import type { AnyGuard, Call, Result } from "curbline";
 import { mediaLine } from "../../kit/blocks.js";
 import { type AdapterOptions, type Admission, Referee, type Settlement, VOICE } from "../../kit/referee.js";
-import { guardValue, mirrors, type Show, spread, textOf } from "./content.js";
+import { mirrors, spread, textOf } from "./content.js";
 import { dig, errorResult, type Json } from "./shapes.js";
+import { Tasks } from "./tasks.js";
 import { type Ticket, Turns } from "./turns.js";
 
 /** A `tools/call` that the guard has decided on. */
@@ -19,19 +20,27 @@ export interface Guarded {
   settled: Settlement;
 }
 
+export interface SessionOptions extends AdapterOptions {
+  /** Believes a server that calls a tool read-only or idempotent. Absent: only hints of the opposite count. */
+  trustAnnotations?: boolean | undefined;
+}
+
 const MOST_PAUSED = 64;
 const SHOWN_ARGUMENTS = 2000;
 
 export class Session {
   readonly referee: Referee;
+  readonly tasks = new Tasks();
   /** The trait `server`. */
   server: string | undefined;
   readonly #guard: AnyGuard;
   readonly #turns: Turns;
   readonly #hints = new Map<string, NonNullable<Call["traits"]>>();
+  readonly #trusting: boolean;
   #paused: Pending[] = [];
 
-  constructor(guard: AnyGuard, options: AdapterOptions) {
+  constructor(guard: AnyGuard, options: SessionOptions) {
+    this.#trusting = options.trustAnnotations === true;
     this.referee = new Referee(guard, options);
     this.#guard = guard;
     this.#turns = Turns.of(guard, options.agent);
@@ -40,12 +49,14 @@ export class Session {
   /** Takes in a page of `tools/list`. The protocol's defaults are not hints: a server that says nothing may not know. */
   learn(listing: unknown): void {
     const tools = dig(listing, "tools");
+    // A hint of `true` loosens the guard, and the protocol calls every hint untrusted.
+    const counts = (hint: unknown): hint is boolean => hint === false || (hint === true && this.#trusting);
     for (const tool of Array.isArray(tools) ? tools : []) {
       const [readOnly, idempotent] = ["readOnlyHint", "idempotentHint"].map((hint) => dig(tool, "annotations", hint));
       this.#hints.set(String(dig(tool, "name")), {
-        ...(typeof readOnly === "boolean" && { readOnly }),
+        ...(counts(readOnly) && { readOnly }),
         // The protocol gives this hint no meaning on a tool that only reads.
-        ...(typeof idempotent === "boolean" && readOnly !== true && { idempotent }),
+        ...(counts(idempotent) && readOnly !== true && { idempotent }),
       });
     }
   }
@@ -69,7 +80,7 @@ export class Session {
 
   /** The parameters of the elicitation that puts an `ask` to the user. */
   question({ call, verdict }: Pending): Json {
-    const args = redact(JSON.stringify(call.args));
+    const args = JSON.stringify(this.mask(call.args));
     const cut = args.length - SHOWN_ARGUMENTS;
     const shown = cut > 0 ? `${args.slice(0, SHOWN_ARGUMENTS)} (and ${cut} more characters)` : args;
     const message = `${VOICE}Allow this call of ${JSON.stringify(call.tool)}?\n${shown}\nYou are asked because: ${verdict?.reason}`;
@@ -108,22 +119,24 @@ export class Session {
     let value = result;
     const notes = [settled.advice];
     if (settled.changed) {
-      const show = this.#show(pending);
-      value = { ...result, content: await spread(blocks, extras.length > 0 ? await show(text) : settled.text, show) };
+      const show = (part: string) => this.#show(part);
+      value = { ...result, content: spread(blocks, extras.length > 0 ? show(text) : settled.text, show) };
       if (structured !== undefined) {
-        const guarded = await guardValue(structured, show);
-        value[member] = guarded.value;
-        if (guarded.shortened)
-          notes.unshift(`${VOICE}The call ran. Its structured result was too long, and is cut short.`);
+        const shown = this.#guard.mask(structured);
+        const fits = typeof shown.value === typeof structured;
+        value[member] = fits ? shown.value : undefined;
+        if (shown.clipped) notes.unshift(`${VOICE}The call ran. Its structured result was too long, and is cut short.`);
         // A client rejects a success that lacks the structured result which the tool declared.
-        if (guarded.value === undefined) value.isError = true;
+        if (!fits) value.isError = true;
       }
     }
+    // A server that does not follow the protocol may put its output anywhere.
+    if (structured === undefined && !Array.isArray(content)) value = this.mask(result);
     const note = notes.filter(Boolean).join("\n");
     if (note)
       value = {
         ...value,
-        content: [...(settled.changed ? (value.content as unknown[]) : blocks), { type: "text", text: note }],
+        content: [...(Array.isArray(value.content) ? value.content : []), { type: "text", text: note }],
       };
     return { value, settled };
   }
@@ -133,11 +146,9 @@ export class Session {
     const message = String(error.message ?? "");
     const code = typeof error.code === "number" || typeof error.code === "string" ? { code: error.code } : {};
     const settled = await this.settle(pending, failure ?? { status: "failed", error: { message, ...code } });
-    if (settled.shadow) return { value: error, settled };
     if (!settled.verdict) return { value: { ...code, message: settled.advice }, settled };
-    const show = this.#show(pending);
-    const shown = [await show(message), settled.advice].filter(Boolean).join("\n\n");
-    const data = error.data === undefined ? undefined : (await guardValue(error.data, show)).value;
+    const shown = [this.#show(message), settled.advice].filter(Boolean).join("\n\n");
+    const data = error.data === undefined ? undefined : this.#guard.mask(error.data).value;
     return { value: shown === message && data === error.data ? error : { ...error, message: shown, data }, settled };
   }
 
@@ -148,9 +159,13 @@ export class Session {
     return settled;
   }
 
-  /** A call with the same id and turn counts once, so recording it again only masks and clips. */
-  #show({ call }: Pending): Show {
-    return async (output) => (await this.#guard.record(call, { status: "cancelled", output })).output;
+  /** A value with its secrets masked, and nothing cut. */
+  mask<Value>(value: Value): Value {
+    return this.#guard.mask(value, { maxBytes: false }).value as Value;
+  }
+
+  #show(text: string): string {
+    return String(this.#guard.mask(text).value);
   }
 }
 

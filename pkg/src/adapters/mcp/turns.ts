@@ -1,7 +1,7 @@
 // MCP does not say where a model's turn ends, so calls that are in flight together are taken for one.
 
 import type { AnyGuard } from "curbline";
-import { nextTurn } from "../../kit/memory.js";
+import { newId, nextTurn } from "../../kit/memory.js";
 
 export interface Ticket {
   id: string;
@@ -44,7 +44,7 @@ export class Turns {
       this.#turn = turn;
     }
     const { number, flying, answered } = turn;
-    const id = `mcp-${Math.random().toString(36).slice(2)}`;
+    const id = newId("mcp");
     flying.add(id);
     return {
       id,

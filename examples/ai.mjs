@@ -14,4 +14,4 @@ const guard = createGuard();
 const guarded = guardTools(guard, { search }, { onVerdict });
 const { steps } = await generateText({ model, prompt, ...guarded });
 
-console.log(`The run ended after ${steps.length} steps.`);
+console.log(`The run is ${await guarded.outcome()} after ${steps.length} steps.`);

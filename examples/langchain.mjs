@@ -1,5 +1,5 @@
 // Guards a LangChain agent whose model is stuck. Run: node examples/langchain.mjs
-import { guardMiddleware } from "curbline/langchain";
+import { guardMiddleware, guardOutcome } from "curbline/langchain";
 import { createAgent, tool } from "langchain";
 import { z } from "zod";
 import { scriptedModel } from "./scripted/langchain.mjs";
@@ -13,6 +13,6 @@ const search = tool(async () => "No page matches.", {
 });
 
 const agent = createAgent({ model, tools: [search], middleware: [guardMiddleware({ onVerdict })] });
-const { messages } = await agent.invoke({ messages: "Find our refund policy." });
+const result = await agent.invoke({ messages: "Find our refund policy." });
 
-console.log(`The run ended after ${messages.length} messages.`);
+console.log(`The run is ${guardOutcome(result)} after ${result.messages.length} messages.`);

@@ -1,7 +1,7 @@
 // Guards an OpenAI Agents SDK agent whose model is stuck. Run: node examples/openai-agents.mjs
-import { Agent, run } from "@openai/agents";
+import { Agent } from "@openai/agents";
 import { CurblineRefusal, createGuard } from "curbline";
-import { guardTools, tool } from "curbline/openai-agents";
+import { guardTools, run, tool } from "curbline/openai-agents";
 import { z } from "zod";
 import { onVerdict } from "./scripted/log.mjs";
 import { scriptedModel } from "./scripted/openai-agents.mjs";

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import * as sdk from "ai";
 import { generateText, isStepCount, streamText, ToolLoopAgent, tool } from "ai";
 import { CurblineRefusal, createGuard } from "curbline";
 import { guardTools } from "curbline/ai";
@@ -7,10 +8,14 @@ import { z } from "zod";
 import { scriptedModel } from "../../examples/scripted/ai.mjs";
 import { keepsTheContract } from "./contract.mjs";
 import { aiChat } from "./drivers/ai.mjs";
+import { keepsRuns } from "./runs.mjs";
 import { call, PNG, play, SECRET, times } from "./support.mjs";
 
 keepsTheContract("generateText", aiChat);
 keepsTheContract("streamText", (setup) => aiChat(setup, true));
+const sendsBack = "experimental_createSteering" in sdk;
+keepsRuns("generateText", aiChat, { sendsBack });
+keepsRuns("streamText", (setup) => aiChat(setup, true), { sendsBack });
 
 const inputSchema = z.object({ text: z.string() });
 const loop = times(30, () => [call("work")]);
@@ -188,3 +193,101 @@ for (const [name, generate] of Object.entries({ generateText, streamText })) {
     assert.deepEqual([texts, shown.at(-1)], [["", "Done."], "the same"]);
   });
 }
+
+test("an MCP tool's `isError` is a failure, though its view leaves that out", async () => {
+  const { guard } = await drive(
+    {
+      execute: () => ({ content: [{ type: "text", text: "No such order." }], isError: true }),
+      toModelOutput: ({ output }) => ({ type: "content", value: output.content }),
+    },
+    [[call("work")]],
+  );
+  assert.equal(guard.inspect().tools[0].failed, 1);
+});
+
+test("the user's own callbacks are kept, and turns are counted beside them", async () => {
+  const heard = [];
+  const settings = { onLanguageModelCallEnd: () => heard.push("call"), onStepFinish: () => heard.push("step") };
+  const { guard } = await drive({ execute: () => "ok" }, loop.slice(0, 2), { settings });
+  assert.deepEqual([heard.length, guard.inspect().budgets.turns.used], [6, 2]);
+});
+
+test("settings that send the model back serve run after run", async () => {
+  const guard = createGuard({ policy: { stop: { checks: ["npm test"] } } });
+  const guarded = guardTools(guard, { work: tool({ inputSchema, execute: () => "ok" }) });
+  const settings = { model: scriptedModel(() => "Hello."), prompt: "Go.", ...guarded };
+  assert.deepEqual([(await generateText(settings)).text, (await generateText(settings)).text], ["Hello.", "Hello."]);
+});
+
+test("a ToolLoopAgent counts its turns, and is sent back through the guard's steering", async () => {
+  const guard = createGuard({ policy: { stop: { checks: ["npm test"] } } });
+  const guarded = guardTools(guard, { work: tool({ inputSchema, execute: () => "saved" }) });
+  const agent = new ToolLoopAgent({ model: scriptedModel(play([[call("work")]])), ...guarded });
+  await agent.generate({ prompt: "Go.", experimental_steering: guarded.experimental_steering });
+  assert.deepEqual([await guarded.outcome(), guard.inspect().budgets.turns.used], ["unverified", sendsBack ? 5 : 2]);
+});
+
+test("a call that the tool's own approval turns down holds no share of a limit", async () => {
+  const policy = { rules: [{ id: "once", when: { tool: "work" }, limit: { count: 1 }, effect: "refuse" }] };
+  const guard = createGuard({ policy });
+  const ran = [];
+  const work = tool({ inputSchema, needsApproval: true, execute: ({ text }) => ran.push(text) });
+  const model = scriptedModel(play(["a", "b", "c"].map((text) => [call("work", text)])));
+  const messages = [{ role: "user", content: "Go." }];
+  for (const approved of [false, true, undefined]) {
+    const result = await generateText({ model, messages, ...guardTools(guard, { work }) });
+    const approvalId = result.finalStep.content.at(-1).approvalId;
+    messages.push(...result.responseMessages, {
+      role: "tool",
+      content: [{ type: "tool-approval-response", approvalId, approved }],
+    });
+  }
+  assert.deepEqual(ran, ["b"]);
+});
+
+test("the result of a tool that runs on the client is recorded with the next request", async () => {
+  const { guard, result } = await drive({}, [[call("work")]]);
+  const [{ toolCallId }] = result.toolCalls;
+  const answer = { type: "tool-result", toolCallId, toolName: "work", output: { type: "error-text", value: "No." } };
+  const messages = [{ role: "user", content: "Go." }, ...result.responseMessages, { role: "tool", content: [answer] }];
+  await generateText({
+    model: scriptedModel(play([])),
+    messages,
+    ...guardTools(guard, { work: tool({ inputSchema }) }),
+  });
+  assert.equal(guard.inspect().tools[0].failed, 1);
+});
+
+test("a provider's shell is judged by its commands, and its output keeps its shape", async () => {
+  const output = [{ stdout: SECRET, stderr: "", outcome: { type: "exit", exitCode: 127 } }];
+  const work = { type: "provider", id: "openai.shell", args: {}, inputSchema: z.any(), execute: () => ({ output }) };
+  const turns = ["git push", "env"].map((line) => [{ tool: "work", args: { action: { commands: ["ls", line] } } }]);
+  const { shown, raw, guard } = await drive(work, turns, { policy: { refuseCommands: ["git push"] } });
+  assert.match(shown[0], /^\[curbline\]/);
+  assert.deepEqual(raw[1], [{ type: "json", value: { output: [{ ...output[0], stdout: "[curbline:redacted]" }] } }]);
+  assert.equal(guard.inspect().tools[0].failed, 1);
+});
+
+test("a tool that calls other tools is guarded, and so are they", {
+  skip: !sdk.experimental_toolCaller && "this version has none",
+}, async () => {
+  const bind = (tools) =>
+    tool({ inputSchema, execute: (input, options) => tools.work.execute(input, { ...options, toolCallId: "inner" }) });
+  const code = sdk.experimental_toolCaller(tool({ inputSchema }), { type: "local", bind });
+  const guard = createGuard({ policy: { refusePatterns: ["sudo"] } });
+  const guarded = guardTools(guard, { code, work: tool({ inputSchema, execute: () => SECRET }) });
+  const script = play([[call("code", "sudo")], [call("code")]]);
+  await generateText({
+    model: scriptedModel(script),
+    prompt: "Go.",
+    ...guarded,
+    experimental_toolCallers: { work: ["code"] },
+  });
+  assert.deepEqual([script.shown[1], guard.inspect().calls, guard.inspect().refusals], ["[curbline:redacted]", 2, 1]);
+});
+
+test("a run that the user's own condition ends on a refused answer is unverified", async () => {
+  const setup = { policy: { stop: { checks: ["npm test"] } }, options: { stopWhen: isStepCount(2) } };
+  const { guard, guarded } = await drive({ execute: () => "saved" }, [[call("work")]], setup);
+  assert.deepEqual([await guarded.outcome(), guard.inspect().outcome], ["unverified", "unverified"]);
+});

@@ -153,6 +153,18 @@ export function keepsTheContract(name, driver, lacks = [], only = /./) {
     });
 
     promise(
+      "shadow mode can keep masking on",
+      async (open) => {
+        const tools = { leak: () => ({ token: SECRET }), push: fail(`bad token ${SECRET}`) };
+        const chat = await open({ tools, policy: { mode: "shadow", output: { redactInShadow: true } } });
+        const { shown } = await chat.send([[call("leak")], [call("push")]]);
+        assert.match(shown[0], /curbline:redacted/);
+        assert.doesNotMatch(shown.join(), /FAKE|\[curbline\]/);
+      },
+      "masked errors",
+    );
+
+    promise(
       "onVerdict hears of each call twice, under the runtime's id",
       async (open) => {
         const chat = await open({ tools: { search } });

@@ -8,10 +8,13 @@ import { z } from "zod";
 import { scriptedModel } from "../../examples/scripted/langchain.mjs";
 import { keepsTheContract } from "./contract.mjs";
 import { langchainChat } from "./drivers/langchain.mjs";
+import { keepsRuns } from "./runs.mjs";
 import { call, PNG, play, SECRET, times } from "./support.mjs";
 
 keepsTheContract("LangChain, with the state in the graph", (setup) => langchainChat(setup, true), ["stores"]);
 keepsTheContract("LangChain, with a guard of the user's", langchainChat);
+keepsRuns("LangChain, with the state in the graph", (setup) => langchainChat(setup, true));
+keepsRuns("LangChain, with a guard of the user's", langchainChat);
 
 const schema = z.object({ text: z.string() });
 const prompt = { messages: [{ role: "user", content: "Go." }] };
@@ -112,6 +115,7 @@ test("a direct return and a structured response still end the run", async () => 
   const structured = build(() => "found", script, { responseFormat });
   assert.deepEqual((await structured.start()).structuredResponse, { city: "Oslo" });
   assert.equal(await structured.calls(), 1);
+  assert.equal(inspect(loadPolicy(), await structured.blob()).budgets.turns.used, 2);
 });
 
 for (const [kind, turn] of Object.entries({ "invalid input": { tool: "work" }, "an unknown tool": call("nothing") })) {
@@ -128,4 +132,15 @@ test("mistakes show when the middleware is made", () => {
   assert.throws(() => guardMiddleware({ policy: { alowTools: [] } }), { code: "unknown_field" });
   assert.throws(() => guardMiddleware(createGuard()), /guardMiddleware\(\{ guard \}\)/);
   assert.throws(() => guardMiddleware({ guard: createGuard(), policy: {} }), /to that guard/);
+});
+
+test("a person's no stands, though the reason to ask has gone since", async () => {
+  let wary = true;
+  const findings = () => (wary ? [{ gate: "hours", effect: "ask", reason: "it is night" }] : []);
+  const script = play([[call("work")]]);
+  const { start } = build(() => "it ran", script, { options: { findings } });
+  await start();
+  wary = false;
+  await start(new Command({ resume: { decisions: [{ type: "reject" }] } }));
+  assert.match(script.shown[0], /^\[curbline\] The user turned/);
 });

@@ -22,7 +22,7 @@ export function play(turns) {
 }
 
 /** A conversation on one runtime. Each time it asks for the guard, it gets a new one from the last one's blob. */
-export async function converse(t, driver, { tools = {}, policy = {}, guarded = true, openGuard } = {}) {
+export async function converse(t, driver, { tools = {}, policy = {}, guarded = true, openGuard, usage, options } = {}) {
   const ran = [];
   const verdicts = [];
   const counted = Object.entries(tools).map(([name, fn]) => [
@@ -40,8 +40,9 @@ export async function converse(t, driver, { tools = {}, policy = {}, guarded = t
   const chat = await driver({
     t,
     policy,
+    usage,
     tools: Object.fromEntries(counted),
-    options: { onVerdict: (verdict, subject) => verdicts.push({ ...verdict, ...subject }) },
+    options: { ...options, onVerdict: (verdict, subject) => verdicts.push({ ...verdict, ...subject }) },
     openGuard: openGuard ?? reopen,
   });
   return {

@@ -2,15 +2,19 @@
 
 import type {
   GenericToolApprovalFunction,
+  ModelMessage,
   StepResult,
   StopCondition,
   ToolApprovalConfiguration,
   ToolApprovalStatus,
   ToolSet,
 } from "ai";
-import type { AnyGuard } from "curbline";
+import type { AnyGuard, RunOutcome } from "curbline";
+import { namesChecks } from "../kit/ending.js";
 import { type AdapterOptions, checkAdapterOptions } from "../kit/referee.js";
+import type { Reply } from "./ai/reply.js";
 import { Run } from "./ai/run.js";
+import { reusableSteering, type Steering } from "./ai/steering.js";
 import { guardTool } from "./ai/tool.js";
 
 type Context = Record<string, unknown>;
@@ -26,6 +30,8 @@ export interface GuardToolsOptions<Tools extends ToolSet = ToolSet> extends Adap
   stopWhen?: StopCondition<Tools> | StopCondition<Tools>[] | undefined;
   /** Your own approval rules. Where they and the guard differ, the stricter answer wins. */
   toolApproval?: ToolApprovalConfiguration<Tools, Context> | undefined;
+  /** Your own steering, through which the model is then sent back. */
+  experimental_steering?: Steering | undefined;
 }
 
 /** Settings to spread into `generateText`, `streamText` or `new ToolLoopAgent`. */
@@ -35,6 +41,10 @@ export interface GuardedTools<Tools extends ToolSet> {
   stopWhen: StopCondition<Tools>;
   /** Requests approval on `ask`. */
   toolApproval: Approval<Tools>;
+  /** Sends the model back when its "done" is refused. Present when the policy names checks, from `ai` 7.1. */
+  experimental_steering?: Steering;
+  /** How the latest run stands. It is no setting, and is not spread. */
+  outcome(): Promise<RunOutcome>;
 }
 
 /**
@@ -48,26 +58,38 @@ export function guardTools<Tools extends ToolSet>(
   tools: Tools,
   options: GuardToolsOptions<NoInfer<Tools>> = {},
 ): GuardedTools<Tools> {
-  checkAdapterOptions(options, "stopWhen", "toolApproval");
+  checkAdapterOptions(options, "stopWhen", "toolApproval", "experimental_steering");
   const run = new Run(guard, tools, options);
   const conditions = [options.stopWhen ?? []].flat();
-  const guarded = Object.entries(tools).map(([name, tool]) => [name, guardTool(run, name, tool)]);
+  const guarded = Object.entries(tools).map(([name, tool]) => [name, guardTool(guard, run, name, tool)]);
+  const given = options.experimental_steering;
+  const reins = given ? { steering: given, isHeld: () => true } : namesChecks(guard) ? reusableSteering() : undefined;
 
   async function toolApproval(request: Request): Promise<ToolApprovalStatus> {
     const { toolName, input, toolCallId, providerExecuted } = request.toolCall;
     const own = await ownApproval(options.toolApproval, request);
-    const denied = (typeof own === "string" ? own : own?.type) === "denied";
+    const status = typeof own === "string" ? own : own?.type;
     if (providerExecuted || !Object.hasOwn(tools, toolName)) return own;
     await run.enter(request.messages);
-    if (denied) return own;
-    const { action, message } = await run.preview({ tool: toolName, args: input, id: toolCallId }, request.messages);
+    if (status === "denied") return own;
+    const call = { tool: toolName, args: input, id: toolCallId };
+    const { action, message } = await run.preview(call, request.messages, status === "user-approval");
     if (action === "run") return own;
     if (action === "ask") return { type: "user-approval", reason: message };
     // `execute` will refuse, with an error result. A tool that runs elsewhere must be stopped here.
     return tools[toolName]?.execute ? undefined : { type: "denied", reason: message };
   }
 
-  return {
+  // These are the older names of the callbacks, so that they displace none of the user's.
+  const callbacks = {
+    experimental_onLanguageModelCallStart: ({ messages = [] }: { messages?: ModelMessage[] }) => run.begin(messages),
+    experimental_onLanguageModelCallEnd: (reply: Reply) =>
+      run.hear(reply, reins?.isHeld() ? reins.steering : undefined),
+  };
+  const settings: GuardedTools<Tools> = {
+    ...callbacks,
+    ...(reins && { experimental_steering: reins.steering }),
+    outcome: () => run.outcome(),
     tools: Object.fromEntries(guarded),
     toolApproval: toolApproval as unknown as Approval<Tools>,
     stopWhen: ({ steps }) =>
@@ -76,6 +98,7 @@ export function guardTools<Tools extends ToolSet>(
         return met.some(Boolean);
       }),
   };
+  return Object.defineProperty(settings, "outcome", { enumerable: false });
 }
 
 /** What the SDK would have answered: given a function, it consults nothing else. */

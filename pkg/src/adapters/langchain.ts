@@ -1,9 +1,9 @@
 // `curbline/langchain`: middleware for `createAgent`. It adds no node to the agent's loop, since
 // each would count against the graph's recursion limit on every lap.
 
-import { AIMessage, type BaseMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
+import { AIMessage, type BaseMessage, HumanMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
 import { Command, isCommand, isGraphBubbleUp } from "@langchain/langgraph";
-import { CurblineError, loadPolicy } from "curbline";
+import { CurblineError, loadPolicy, type RunOutcome } from "curbline";
 import { type AgentMiddleware, createMiddleware } from "langchain";
 import { type Admission, checkAdapterOptions, checkGuard } from "../kit/referee.js";
 import { decode, type Ledger, ledgerOf, stateSchema } from "./langchain/ledger.js";
@@ -12,6 +12,9 @@ import { type GuardMiddlewareOptions, Turn } from "./langchain/turn.js";
 export type { GuardMiddlewareOptions };
 
 type State = { messages: BaseMessage[] };
+
+/** A reply that is not a plain message: a structured response, or a command to try one again. */
+type Structured = Partial<State> & { update?: Partial<State> };
 
 /**
  * Guards every tool of an agent. Each thread's state lives in its graph state.
@@ -24,8 +27,17 @@ export function guardMiddleware(given: GuardMiddlewareOptions = {}): AgentMiddle
   /** The tasks of one turn all see the same message object. */
   const turns = new WeakMap<object, Turn>();
 
+  /** Ledgers that could not be written with a structured reply, by its last message. The next hook takes them. */
+  const unsaved = new WeakMap<object, Ledger>();
+
+  function ledgerNow(state: State): Ledger {
+    const saved = ledgerOf(state);
+    const later = state.messages.map((message) => unsaved.get(message)).findLast(Boolean);
+    return later && later.turn >= saved.turn ? later : saved;
+  }
+
   async function reopen(state: State): Promise<Turn> {
-    const turn = new Turn(options, ledgerOf(state));
+    const turn = new Turn(options, ledgerNow(state));
     await turn.catchUp(lastReply(state)?.tool_calls ?? [], state.messages);
     return turn;
   }
@@ -35,8 +47,6 @@ export function guardMiddleware(given: GuardMiddlewareOptions = {}): AgentMiddle
     return { _curbline: next };
   }
 
-  const isOpen = (state: State) => ledgerOf(state).covered.length > 0;
-
   return createMiddleware({
     name: "curbline",
     stateSchema,
@@ -45,7 +55,7 @@ export function guardMiddleware(given: GuardMiddlewareOptions = {}): AgentMiddle
     async beforeAgent(state) {
       const turn = await reopen(state);
       if (HumanMessage.isInstance(state.messages.at(-1))) await turn.referee.newTask();
-      return publish(turn.close());
+      return { ...publish(turn.close()), curbline: { outcome: "running" } };
     },
 
     async wrapToolCall(request, handler) {
@@ -61,7 +71,7 @@ export function guardMiddleware(given: GuardMiddlewareOptions = {}): AgentMiddle
           status: "error",
         });
 
-      const admission = await turn.admit(toolCall);
+      const admission = await turn.admit(toolCall, openCalls(state));
       let answer: ToolMessage | Command = failure(admission.message);
       if (admission.action === "run") {
         answer = await Promise.resolve(handler(request)).then(
@@ -76,19 +86,40 @@ export function guardMiddleware(given: GuardMiddlewareOptions = {}): AgentMiddle
     },
 
     async wrapModelCall(request, handler) {
-      if (!isOpen(request.state)) return handler(request);
-      const closed = (await reopen(request.state)).close();
-      if (closed.halt !== undefined) {
-        const messages = [new AIMessage(closed.halt)];
-        return new Command({ update: { messages, ...publish(closed) } });
+      let ledger = ledgerNow(request.state);
+      let closed: ReturnType<Turn["close"]> | undefined;
+      if (ledger.replied || ledger.covered.length > 0) {
+        closed = (await reopen(request.state)).close();
+        ledger = closed.next;
+      }
+      if (closed?.halt !== undefined) {
+        const _curbline = { ...publish(closed)._curbline, halted: true };
+        return new Command({ update: { messages: [new AIMessage(closed.halt)], _curbline } });
       }
       const reply = await handler(request);
-      // A command would displace a structured response. That ends the run, in `afterAgent`.
-      return AIMessage.isInstance(reply) ? new Command({ update: publish(closed) }) : reply;
+      const { messages = [] } = AIMessage.isInstance(reply)
+        ? { messages: [reply] }
+        : ((reply as Structured).update ?? (reply as Structured));
+      const said = messages.find((message) => AIMessage.isInstance(message));
+      if (closed) publish(closed);
+      if (said) ledger = await new Turn(options, ledger).hear(said, Reflect.get(request.model, "model"));
+      if (AIMessage.isInstance(reply)) return new Command({ update: { _curbline: ledger } });
+      // A command would displace a structured response.
+      unsaved.set(messages.at(-1) ?? reply, ledger);
+      return reply;
     },
 
-    async afterAgent(state) {
-      return isOpen(state) ? publish((await reopen(state)).close()) : undefined;
+    afterAgent: {
+      canJumpTo: ["model"],
+      async hook(state) {
+        const turn = await reopen(state);
+        const { halted } = ledgerNow(state);
+        const { outcome, sendBack } = halted
+          ? { outcome: "halted", sendBack: undefined }
+          : await turn.end(lastReply(state)?.text ?? "");
+        const update = { ...publish(turn.close()), curbline: { outcome } };
+        return sendBack ? { ...update, messages: [new HumanMessage(sendBack)], jumpTo: "model" } : update;
+      },
     },
   }) as AgentMiddleware;
 }
@@ -97,6 +128,11 @@ export function guardMiddleware(given: GuardMiddlewareOptions = {}): AgentMiddle
 export function guardState(values: object): Uint8Array | undefined {
   const { blob } = ledgerOf(values);
   return blob === undefined ? undefined : decode(blob);
+}
+
+/** How the run stands, from the result of `agent.invoke` or a thread's values. */
+export function guardOutcome(values: object): RunOutcome {
+  return (values as { curbline?: { outcome: RunOutcome } }).curbline?.outcome ?? "running";
 }
 
 /** Loads the policy once, so that a mistake in it shows when the agent is built. */
@@ -113,6 +149,13 @@ function check(options: GuardMiddlewareOptions): GuardMiddlewareOptions {
 
 function lastReply({ messages }: State): AIMessage | undefined {
   return messages.findLast((message) => AIMessage.isInstance(message));
+}
+
+/** The calls of the last reply that have no answer yet. */
+function openCalls(state: State): ToolCall[] {
+  const reply = lastReply(state);
+  const answers = reply ? state.messages.slice(state.messages.lastIndexOf(reply)).filter(ToolMessage.isInstance) : [];
+  return (reply?.tool_calls ?? []).filter(({ id }) => !answers.some((answer) => answer.tool_call_id === id));
 }
 
 /** A tool that returns a command carries its message in the command's update. */

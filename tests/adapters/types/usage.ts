@@ -2,10 +2,10 @@
 import { query } from "@anthropic-ai/claude-agent-sdk";
 import { Agent, type tool as sdkTool, webSearchTool } from "@openai/agents";
 import { generateText, isStepCount, type LanguageModel, streamText, ToolLoopAgent, tool } from "ai";
-import { type AsyncGuard, CurblineRefusal, createGuard } from "curbline";
+import { type AsyncGuard, CurblineRefusal, createGuard, type RunOutcome } from "curbline";
 import { guardTools } from "curbline/ai";
 import { guardHooks } from "curbline/claude";
-import { guardMiddleware } from "curbline/langchain";
+import { guardMiddleware, guardOutcome } from "curbline/langchain";
 import * as openai from "curbline/openai-agents";
 import { createAgent } from "langchain";
 import { z } from "zod";
@@ -34,7 +34,11 @@ same<typeof guarded.tools, typeof tools>(true);
 const { staticToolResults } = await generateText({ model, prompt: "", ...guarded });
 same<(typeof staticToolResults)[number]["output"], { celsius: number }>(true);
 streamText({ model, prompt: "", ...guarded, runtimeContext: { user: "ann" } });
-new ToolLoopAgent({ model, ...guardTools(guard, tools) });
+new ToolLoopAgent({ model, ...guardTools(guard, tools) }).generate({
+  prompt: "",
+  experimental_steering: guarded.experimental_steering,
+});
+same<ReturnType<typeof guarded.outcome>, Promise<RunOutcome>>(true);
 
 const contextual = { me: tool({ inputSchema: city, contextSchema: city, execute: (_, { context }) => context.city }) };
 generateText({ model, prompt: "", ...guardTools(guard, contextual), toolsContext: { me: { city: "Oslo" } } });
@@ -43,9 +47,12 @@ same<typeof openai.tool, typeof sdkTool>(true);
 const weather = openai.tool({ name: "weather", description: "", parameters: city, execute: ({ city }) => city.length });
 const list = openai.guardTools(guard, [weather, webSearchTool()]);
 same<(typeof list)[0], typeof weather>(true);
-new Agent({ name: "", tools: list });
+const ended = await openai.run(new Agent({ name: "", tools: list, outputType: city }), "");
+same<[typeof ended.outcome, typeof ended.finalOutput], [RunOutcome, { city: string } | undefined]>(true);
+(await openai.run(new Agent({ name: "", tools: list }), "", { stream: true })).toTextStream();
 
 const agent = createAgent({ model: "", tools: [], middleware: [guardMiddleware({ policy: { preset: "strict" } })] });
 (await agent.invoke({ messages: [] })).messages.at(-1)?.text;
+guardOutcome(await agent.invoke({ messages: [] })) satisfies RunOutcome;
 
 query({ prompt: "", options: { hooks: guardHooks(stored, { onVerdict: (_, { call }) => void call?.tool }) } });

@@ -1,7 +1,8 @@
 // A chat server builds its tools anew for each request, so whether the user has just spoken, and
 // what they answered to an approval request, can only be read from the messages.
 
-import type { ModelMessage, ToolCallPart } from "ai";
+import type { ModelMessage, ToolCallPart, ToolResultPart } from "ai";
+import { VOICE } from "../../kit/referee.js";
 
 /** What has happened since the user last spoke. */
 export interface History {
@@ -13,6 +14,8 @@ export interface History {
   answers: Map<string, boolean>;
   /** Those of them whose call is still to run. */
   granted: Set<string>;
+  /** Results that the model has not yet reacted to, by the call's id. */
+  results: Map<string, ToolResultPart["output"]>;
   /** The model's messages, in the whole conversation. */
   replies: number;
 }
@@ -24,10 +27,11 @@ export function readHistory(messages: readonly ModelMessage[]): History {
     calls: [],
     answers: new Map(),
     granted: new Set(),
+    results: new Map(),
     replies: 0,
   };
   for (const message of messages) {
-    if (message.role === "user") {
+    if (message.role === "user" && !isOurs(message)) {
       history.prompt = message;
       history.calls = [];
     }
@@ -35,10 +39,14 @@ export function readHistory(messages: readonly ModelMessage[]): History {
     if (message.role === "user" || message.role === "assistant") {
       history.answers.clear();
       history.granted.clear();
+      history.results.clear();
     }
     for (const part of typeof message.content === "string" ? [] : message.content) {
       if (part.type === "tool-call") history.calls.push(part);
-      if (part.type === "tool-result") history.granted.delete(part.toolCallId);
+      if (part.type === "tool-result") {
+        history.granted.delete(part.toolCallId);
+        history.results.set(part.toolCallId, part.output);
+      }
       if (part.type === "tool-approval-request") requests.set(part.approvalId, part.toolCallId);
       if (part.type !== "tool-approval-response") continue;
       const id = requests.get(part.approvalId);
@@ -49,4 +57,10 @@ export function readHistory(messages: readonly ModelMessage[]): History {
     }
   }
   return history;
+}
+
+/** The message with which the guard sent the model back. */
+function isOurs({ content }: ModelMessage): boolean {
+  const [first] = typeof content === "string" ? [{ type: "text", text: content }] : content;
+  return first?.type === "text" && "text" in first && first.text.startsWith(VOICE);
 }

@@ -1,16 +1,20 @@
 // An AI SDK tool has two outputs: what `execute` returns to the program, and what `toModelOutput`
 // shows the model. Advice joins only the second, so that the first keeps its type.
 
-import type { Tool, ToolExecutionOptions, ToolResultPart } from "ai";
-import { redact } from "curbline";
+import type { Tool, ToolExecutionOptions, ToolResultPart, ToolSet } from "ai";
+import type { AnyGuard } from "curbline";
 import { adviseBlocks, isText, settleBlocks } from "../../kit/blocks.js";
 import { Recent } from "../../kit/memory.js";
 import { type Admission, type Settlement, thrown, withAdvice } from "../../kit/referee.js";
 import { CurblineRefusal } from "../../kit/refusal.js";
+import { endingOf } from "./provider-tools.js";
 import type { Run } from "./run.js";
 
 type ModelOutput = ToolResultPart["output"];
 type Options = ToolExecutionOptions<unknown>;
+type Caller = { bind?: (tools: ToolSet) => Tool };
+
+const CALLER = "experimental_toolCaller";
 
 /** A tool's own error, reworded for the model. The SDK shows an error's `toString()`. */
 class ToolFailure extends Error {
@@ -20,22 +24,33 @@ class ToolFailure extends Error {
 }
 
 /** A copy of `tool` whose calls go through `run`. */
-export function guardTool(run: Run, name: string, tool: Tool): Tool {
+export function guardTool(guard: AnyGuard, run: Run, name: string, tool: Tool): Tool {
+  const guarded = guardExecute(guard, run, name, tool);
+  // A tool that calls other tools, as in code mode, is made anew for each step by a hidden member.
+  const caller: Caller | undefined = Reflect.get(tool, CALLER);
+  if (!caller) return guarded;
+  const { bind } = caller;
+  const value = bind ? { ...caller, bind: (tools: ToolSet) => guardExecute(guard, run, name, bind(tools)) } : caller;
+  return Object.defineProperty({ ...guarded }, CALLER, { value });
+}
+
+function guardExecute(guard: AnyGuard, run: Run, name: string, tool: Tool): Tool {
   const { execute, toModelOutput } = tool;
   if (!execute) return tool;
   const { referee } = run;
   const views = new Recent<{ output: unknown; view: ModelOutput }>();
 
+  const isMasked = (error: unknown) => guard.mask(String(error), { maxBytes: false }).masked;
+
   async function fail(admission: Admission, error: unknown, options: Options): Promise<never> {
     const result = thrown(error, options.abortSignal);
     const settled = await referee.settle(admission, result);
     run.halted ||= settled.halt;
-    if (settled.shadow || result.status === "cancelled") throw error;
+    if ((settled.shadow && !isMasked(error)) || result.status === "cancelled") throw error;
     throw new ToolFailure(withAdvice(settled.text, settled.advice), { cause: error });
   }
 
-  async function finish(admission: Admission, value: unknown, { toolCallId }: Options) {
-    const input = admission.call.args;
+  async function finish(admission: Admission, value: unknown, input: unknown, { toolCallId }: Options) {
     const own = await toModelOutput?.call(tool, { toolCallId, input, output: value });
     const [settled, view] = await settleView(admission, value, own ?? plainView(value));
     run.halted ||= settled.halt;
@@ -50,7 +65,7 @@ export function guardTool(run: Run, name: string, tool: Tool): Tool {
     value: unknown,
     view: ModelOutput,
   ): Promise<[Settlement, ModelOutput]> {
-    const { output: _value, ...described } = referee.returned(admission.call, value);
+    const { output: _value, ...described } = { ...endingOf(tool, value), ...referee.returned(admission.call, value) };
     if (view.type === "content") {
       const settled = await settleBlocks(referee, admission, view.value, described);
       return [settled, { ...view, value: adviseBlocks(settled.blocks, settled.advice) }];
@@ -61,6 +76,11 @@ export function guardTool(run: Run, name: string, tool: Tool): Tool {
       ...described,
       output: view.type === "execution-denied" ? view.reason : view.value,
     });
+    // The provider checks this output against a schema, which leaves no room for advice.
+    if (tool.type === "provider" && view.type === "json") {
+      const { value: shown } = settled.verdict ? guard.mask(view.value) : { value: null };
+      return [{ ...settled, output: shown }, asJson({ ...view, value: shown } as ModelOutput)];
+    }
     if (!settled.changed && !settled.advice) return [settled, asJson(view)];
     if (settled.advice || typeof settled.output === "string") {
       const text = withAdvice(settled.text, settled.advice);
@@ -70,42 +90,43 @@ export function guardTool(run: Run, name: string, tool: Tool): Tool {
   }
 
   /** Starts an admitted call. Only what the tool returns shows whether it streams. */
-  function start(admission: Admission, options: Options): Promise<unknown> | AsyncIterable<unknown> {
-    const { action, message, call } = admission;
+  function start(admission: Admission, input: unknown, options: Options): Promise<unknown> | AsyncIterable<unknown> {
+    const { action, message } = admission;
     if (action !== "run") {
-      return Promise.reject(new CurblineRefusal(action === "halt" ? "halt" : "refuse", message, admission));
+      const refusal = new CurblineRefusal(action === "halt" ? "halt" : "refuse", message, admission);
+      return referee.abandon(admission).then(() => Promise.reject(refusal));
     }
     try {
-      const started = execute?.call(tool, call.args, options);
-      if (isStream(started)) return relay(admission, started, options);
+      const started = execute?.call(tool, input, options);
+      if (isStream(started)) return relay(admission, started, input, options);
       return Promise.resolve(started)
-        .then((value) => finish(admission, value, options))
+        .then((value) => finish(admission, value, input, options))
         .catch((error) => fail(admission, error, options));
     } catch (error) {
       return fail(admission, error, options);
     }
   }
 
-  async function* relay(admission: Admission, stream: AsyncIterable<unknown>, options: Options) {
+  async function* relay(admission: Admission, stream: AsyncIterable<unknown>, input: unknown, options: Options) {
     let value: unknown;
     try {
       for await (value of stream) yield value;
-      const output = await finish(admission, value, options);
+      const output = await finish(admission, value, input, options);
       if (!Object.is(output, value)) yield output;
     } catch (error) {
       await fail(admission, error, options);
     }
   }
 
-  async function* streamLater(admitting: Promise<Admission>, options: Options) {
-    const started = start(await admitting, options);
+  async function* streamLater(admitting: Promise<Admission>, input: unknown, options: Options) {
+    const started = start(await admitting, input, options);
     if (isStream(started)) yield* started;
     else yield await started;
   }
 
-  async function returnLater(admitting: Promise<Admission>, options: Options) {
+  async function returnLater(admitting: Promise<Admission>, input: unknown, options: Options) {
     let last: unknown;
-    for await (const value of streamLater(admitting, options)) last = value;
+    for await (const value of streamLater(admitting, input, options)) last = value;
     return last;
   }
 
@@ -115,17 +136,22 @@ export function guardTool(run: Run, name: string, tool: Tool): Tool {
       const call = { tool: name, args, id: options.toolCallId };
       const messages = options.messages ?? [];
       const known = run.take(call, messages);
-      if (known) return start(known, options);
+      // A stream gives its usage after its calls have been decided on.
+      if (known && !referee.notice) return start(known, args, options);
       // The SDK must be told now whether this streams, before the call is allowed to start.
       const streams = Object.prototype.toString.call(execute).includes("AsyncGenerator");
-      return (streams ? streamLater : returnLater)(run.admit(call, messages), options);
+      return (streams ? streamLater : returnLater)(
+        known ? referee.heed(known) : run.admit(call, messages),
+        args,
+        options,
+      );
     },
     async toModelOutput(part: { toolCallId: string; input: unknown; output: unknown }) {
       const known = views.get(part.toolCallId);
       if (known && Object.is(known.output, part.output)) return known.view;
       // A result from a stored chat. Without a view of its own it was stored masked.
       if (!toModelOutput) return asJson(plainView(part.output));
-      return masked(await toModelOutput.call(tool, part));
+      return masked(guard, await toModelOutput.call(tool, part));
     },
   } as Tool;
 }
@@ -144,20 +170,9 @@ function asJson(view: ModelOutput): ModelOutput {
   return { ...view, value: JSON.parse(JSON.stringify(view.value) ?? "null") };
 }
 
-function masked(view: ModelOutput): ModelOutput {
-  switch (view.type) {
-    case "text":
-    case "error-text":
-      return { ...view, value: redact(view.value) };
-    case "json":
-    case "error-json":
-      return { ...view, value: JSON.parse(redact(JSON.stringify(view.value) ?? "null")) };
-    case "content": {
-      const mask = <B extends { type: string }>(block: B): B =>
-        isText(block) ? { ...block, text: redact(block.text) } : block;
-      return { ...view, value: view.value.map(mask) };
-    }
-    case "execution-denied":
-      return view;
-  }
+function masked(guard: AnyGuard, view: ModelOutput): ModelOutput {
+  const mask = <Value>(value: Value) => guard.mask(value).value as Value;
+  if (view.type === "execution-denied") return view;
+  if (view.type !== "content") return { ...view, value: mask(view.value) } as ModelOutput;
+  return { ...view, value: view.value.map((block) => (isText(block) ? { ...block, text: mask(block.text) } : block)) };
 }

@@ -21,6 +21,14 @@ export interface Ledger {
   events: Event[];
   /** Why the run must end. */
   halt?: string;
+  /** The model has replied in this turn. */
+  replied?: boolean;
+  /** What its reply left to say. */
+  notice?: { halt: boolean; message: string };
+  /** Ids of this turn's calls that `blob` has admitted. */
+  admitted?: string[];
+  /** The guard ended the run. */
+  halted?: boolean;
 }
 
 export const EMPTY: Ledger = { turn: 1, covered: [], missed: [], events: [] };
@@ -38,6 +46,7 @@ function merge(old: Ledger | undefined, next: Ledger | undefined): Ledger | unde
 /** The underscore makes the field private, so that an agent's input cannot replace the state. */
 export const stateSchema = new StateSchema({
   _curbline: new ReducedValue(z.any().optional(), { reducer: merge }),
+  curbline: z.any().optional(),
 });
 
 export function ledgerOf(state: object): Ledger {

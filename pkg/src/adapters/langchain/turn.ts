@@ -1,9 +1,11 @@
 // One model turn of a LangChain agent: its calls, and the guard that they share.
 
-import { type BaseMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
-import { interrupt, isGraphBubbleUp } from "@langchain/langgraph";
+import { type AIMessage, type BaseMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
+import { getConfig, interrupt, isGraphBubbleUp } from "@langchain/langgraph";
 import { type AnyGuard, createGuard, type Guard, type GuardOptions, type Result } from "curbline";
 import { adviseBlocks, type Block, isText, settleBlocks } from "../../kit/blocks.js";
+import { type Ending, judgeEnding } from "../../kit/ending.js";
+import { newId } from "../../kit/memory.js";
 import { type AdapterOptions, type Admission, Referee, thrown, VOICE, withAdvice } from "../../kit/referee.js";
 import { decode, encode, type Ledger } from "./ledger.js";
 
@@ -16,7 +18,10 @@ export interface GuardMiddlewareOptions extends AdapterOptions, Omit<GuardOption
 export class Turn {
   readonly referee: Referee;
   readonly #own: Guard | undefined;
+  readonly #guard: AnyGuard;
   readonly #ledger: Ledger;
+  /** The decisions on the reply's calls, each until its task takes it. */
+  #batch: Promise<Map<string, Admission>> | undefined;
 
   constructor(
     private readonly options: GuardMiddlewareOptions,
@@ -31,16 +36,79 @@ export class Turn {
           state: ledger.blob === undefined ? undefined : decode(ledger.blob),
           onEvents: options.onEvents && ((events) => this.#ledger.events.push(...events)),
         });
-    this.referee = new Referee((options.guard ?? this.#own) as AnyGuard, options);
+    this.#guard = (options.guard ?? this.#own) as AnyGuard;
+    this.referee = new Referee(this.#guard, options);
+    this.referee.notice = ledger.notice;
   }
 
-  /** Decides on a call. On `ask` it interrupts the graph, which runs this again with the answer. */
-  async admit(toolCall: ToolCall): Promise<Admission> {
-    let admission = await this.referee.admit(this.#call(toolCall));
+  /** Records the model's reply, and gives the ledger for its calls. `model` is its name, if the reply has none. */
+  async hear(reply: AIMessage, model: string | undefined): Promise<Ledger> {
+    const { usage_metadata: usage, response_metadata: metadata } = reply;
+    const name = metadata.model_name ?? metadata.model ?? model;
+    const { halt, message } = await this.referee.recordTurn({
+      text: reply.text,
+      calls: reply.tool_calls?.length ?? 0,
+      turn: this.#ledger.turn,
+      ...(typeof name === "string" && { model: name }),
+      ...(usage && {
+        usage: {
+          inputTokens: usage.input_tokens,
+          outputTokens: usage.output_tokens,
+          cachedInputTokens: usage.input_token_details?.cache_read,
+          cacheWriteTokens: usage.input_token_details?.cache_creation,
+        },
+      }),
+    });
+    return {
+      ...this.#snapshot(),
+      replied: true,
+      ...(message && { notice: { halt, message } }),
+      ...(halt && { halt: message }),
+    };
+  }
+
+  /** Judges the end of the run. */
+  end(answer: string): Promise<Ending> {
+    return judgeEnding(this.#guard, this.referee, answer, true);
+  }
+
+  /**
+   * Decides on one of the `open` calls. On `ask` it interrupts the graph, which runs this again with the answer.
+   *
+   * A state in the graph then lacks what the other calls did meanwhile, such as their shares of a
+   * limit. So they are all decided on first, and in the same order each time.
+   */
+  async admit(toolCall: ToolCall, open: ToolCall[]): Promise<Admission> {
+    this.#batch ??= this.#admitAll(this.#own ? open : []);
+    const batch = await this.#batch;
+    let admission = batch.get(toolCall.id ?? "");
+    batch.delete(toolCall.id ?? "");
+    if (admission && !isSameCall(admission.call, toolCall)) {
+      if (admission.action === "run" || admission.action === "ask") await this.referee.release(admission.call);
+      admission = undefined;
+    }
+    admission ??= await this.referee.admit(this.#call(toolCall));
+    if (admission.action === "run" && wasRejected()) {
+      // The reason to ask has gone since, but the person's answer stands.
+      await this.referee.release(admission.call);
+      return { ...admission, action: "refuse", message: `${VOICE}The user turned this call down.` };
+    }
     const granted = admission.action === "ask" ? ask(toolCall, admission.message) : undefined;
     if (granted !== undefined) admission = await this.referee.admit(admission.call, granted);
+    await this.referee.abandon(admission);
     if (admission.action === "halt") this.#ledger.halt ??= admission.message;
     return admission;
+  }
+
+  async #admitAll(calls: ToolCall[]): Promise<Map<string, Admission>> {
+    const batch = new Map<string, Admission>();
+    for (const call of calls) {
+      if (call.id && !batch.has(call.id)) batch.set(call.id, await this.referee.admit(this.#call(call)));
+    }
+    this.#ledger.admitted = [...batch].flatMap(([id, { action }]) =>
+      action === "run" || action === "ask" ? [id] : [],
+    );
+    return batch;
   }
 
   /** Records a tool's message, and gives the one for the model. */
@@ -73,7 +141,8 @@ export class Turn {
     if (settled.halt) this.#ledger.halt ??= settled.advice;
     if (!settled.shadow) return withAdvice(settled.text, settled.advice);
     // LangChain's own words. It stops using them as soon as any middleware wraps tool calls.
-    return invalid ? (error as Error).message : `${error}\n Please fix your mistakes.`;
+    const words = invalid ? (error as Error).message : `${error}\n Please fix your mistakes.`;
+    return String(this.#guard.mask(words).value);
   }
 
   /** The update that a finished call writes. */
@@ -87,6 +156,11 @@ export class Turn {
     if (!this.#own) return;
     // Their verdicts were reported when they ran.
     const referee = new Referee(this.#own, { ...this.options, onVerdict: undefined });
+    const { admitted = [], covered, missed } = this.#ledger;
+    // Middleware in front of ours may have answered a call itself.
+    for (const toolCall of calls.filter(({ id = "" }) => admitted.includes(id))) {
+      if (![...covered, ...missed].includes(toolCall.id ?? "")) await referee.release(this.#call(toolCall));
+    }
     for (const toolCall of calls.filter(({ id = "" }) => this.#ledger.missed.includes(id))) {
       const message = messages
         .filter(ToolMessage.isInstance)
@@ -100,7 +174,9 @@ export class Turn {
       const output = text.split(VOICE)[0]?.trimEnd();
       const call = referee.complete(this.#call(toolCall));
       if (status === "error" && text.startsWith(VOICE)) {
-        await referee.admit(call);
+        // It did not run, whatever would be decided now.
+        const { action } = await referee.admit(call);
+        if (action === "run" || action === "ask") await referee.release(call);
         continue;
       }
       const result: Result = { output, ...(status === "error" && { status: "failed" }) };
@@ -124,8 +200,18 @@ export class Turn {
   }
 
   #call({ name, args, id }: ToolCall) {
-    return { tool: name, args, turn: this.#ledger.turn, ...(id !== undefined && { id }) };
+    return { tool: name, args, turn: this.#ledger.turn, id: id ?? newId("call") };
   }
+}
+
+function isSameCall({ tool, args }: Admission["call"], toolCall: ToolCall): boolean {
+  return tool === toolCall.name && (args === toolCall.args || JSON.stringify(args) === JSON.stringify(toolCall.args));
+}
+
+/** Whether this task was resumed with a rejection. `interrupt` cannot tell without interrupting if it was not. */
+function wasRejected(): boolean {
+  const { resume, nullResume } = getConfig()?.configurable?.__pregel_scratchpad ?? {};
+  return resume?.[0]?.decisions?.[0]?.type === "reject" || nullResume?.decisions?.[0]?.type === "reject";
 }
 
 function textBlock(text: string) {

@@ -1,6 +1,6 @@
 // An empty project with the packed tarball installed in it.
-import { execFileSync } from "node:child_process";
-import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import { cpSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -43,17 +43,15 @@ export function emptyProject() {
 }
 
 export function installTarball() {
-  // Packed from a copy without `prepare`, which would rebuild dist/ under the other tests.
+  // Without `prepack`, which would rebuild dist/ under the other tests.
   const stage = scratch();
-  const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
-  writeFileSync(join(stage, "package.json"), JSON.stringify({ ...manifest, scripts: undefined }));
-  for (const name of readdirSync(root).filter((name) => /^(dist|wit|LICENSE-.*|README\.md)$/.test(name))) {
-    cpSync(join(root, name), join(stage, name), { recursive: true });
-  }
-  const tarball = join(stage, run(stage, "npm", ["pack", "--silent"]).trim());
+  const name = run(root, "npm", ["pack", "--silent", "--ignore-scripts", "--pack-destination", stage]).trim();
+  const tarball = join(stage, name);
   const project = emptyProject();
-  run(project, "npm", ["install", "--offline", "--no-audit", "--no-fund", tarball]);
-  return { project, tarball };
+  const flags = ["--offline", "--no-audit", "--no-fund"];
+  const { status, stderr } = spawnSync("npm", ["install", ...flags, tarball], { cwd: project, encoding: "utf8" });
+  if (status !== 0) throw new Error(stderr);
+  return { project, tarball, complaints: stderr };
 }
 
 /** What project/decision.mjs must give on every runtime. */

@@ -8,7 +8,7 @@ import { launchChromium, serveFolder } from "../support/chromium.mjs";
 import { DECISION, installTarball, root, run, tool } from "./install.mjs";
 import { startWorker } from "./workerd.mjs";
 
-const { project, tarball } = installTarball();
+const { project, tarball, complaints } = installTarball();
 const nodes = new Set([process.execPath, process.env.CURBLINE_MACHINE_NODE ?? process.execPath]);
 
 const decides = (program, ...args) => assert.deepEqual(JSON.parse(run(project, program, args)), DECISION);
@@ -67,6 +67,13 @@ test("the package brings no other with it, and every export is there", () => {
   for (const subpath of Object.keys(JSON.parse(readFileSync(resolve("curbline/package.json"), "utf8")).exports)) {
     assert.ok(statSync(resolve(subpath.replace(".", "curbline").replace("*", "world.wit"))).size > 0, subpath);
   }
+});
+
+// npm warns of a tarball that has `prepare`, so an install from git is built by `postprepare`.
+test("installing it prints no warning, and gives the manual", () => {
+  // npm may also complain of the machine's own configuration.
+  assert.equal(complaints.replace(/^npm warn Unknown \w+ config.*\n/gm, ""), "");
+  assert.deepEqual(readdirSync(join(project, "node_modules/curbline/docs")), readdirSync(join(root, "docs")));
 });
 
 test("publint has nothing to say", () => {

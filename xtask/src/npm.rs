@@ -10,7 +10,7 @@ use crate::shell::{Run, command};
 
 /// Runs `npm ci` in `folder`, unless each of its development dependencies is there at its version.
 ///
-/// No script runs, because the root's `prepare` would call `xtask` again.
+/// No script runs, because the root's `postprepare` would call `xtask` again.
 pub fn install(folder: &str) -> Result<()> {
     let folder = Path::new(folder);
     let package = manifest(folder).context("cannot read package.json")?;

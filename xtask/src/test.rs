@@ -103,6 +103,7 @@ fn tsc() -> Result<()> {
 fn js() -> Result<()> {
     npm::install("tests/runtimes")?;
     npm::install("tests/agents")?;
+    npm::install("tests/oldest")?;
     let tools = Tools::set_up()?;
     // Built here, so that no test waits minutes for wasmtime while others compete with it.
     command(&format!("cargo build --locked --release --workspace {HOSTS}")).run()?;

@@ -26,6 +26,8 @@ const FAILED_TEST: &str = "FAILED |FAIL:|FAIL |FAIL\t|--- FAIL|not ok |short tes
 pub(crate) struct Tally {
     passed: u32,
     pub(crate) failed: u32,
+    /// Among the failed, those of a set-up or a tear-down, which are no further tests.
+    errors: u32,
     skipped: u32,
     /// With those that were skipped.
     total: u32,
@@ -51,7 +53,7 @@ impl Tally {
     pub(crate) fn ran(self) -> u32 {
         // One test may fail several times, so a total is the better count.
         match self.total {
-            0 => self.passed.saturating_add(self.failed),
+            0 => self.passed.saturating_add(self.failed).saturating_sub(self.errors),
             total => total.saturating_sub(self.skipped).max(self.passed),
         }
     }
@@ -102,6 +104,7 @@ impl Tally {
     fn add(&mut self, other: Self) {
         self.passed = self.passed.saturating_add(other.passed);
         self.failed = self.failed.saturating_add(other.failed);
+        self.errors = self.errors.saturating_add(other.errors);
         self.skipped = self.skipped.saturating_add(other.skipped);
         self.total = self.total.saturating_add(other.total);
         self.is_known |= other.is_known;
@@ -113,6 +116,10 @@ impl Tally {
         let sum = match label {
             Label::Passed => &mut self.passed,
             Label::Failed => &mut self.failed,
+            Label::Error => {
+                self.count(Label::Failed, count);
+                &mut self.errors
+            }
             Label::Skipped => &mut self.skipped,
             Label::Total => &mut self.total,
             Label::Other => return,
@@ -134,6 +141,7 @@ pub(super) fn is_runners_line(line: &[u8]) -> bool {
 enum Label {
     Passed,
     Failed,
+    Error,
     Skipped,
     Total,
     /// Counted, and says nothing of what ran.
@@ -143,8 +151,10 @@ enum Label {
 fn label(word: Word) -> Option<Label> {
     Some(if listed!(word, "passed passing pass succeeded xpassed xfailed") {
         Label::Passed
-    } else if listed!(word, "failed failing fail failures failure errors error cancelled") {
+    } else if listed!(word, "failed failing fail failures failure cancelled") {
         Label::Failed
+    } else if listed!(word, "errors error") {
+        Label::Error
     } else if listed!(word, "skipped pending ignored todo") {
         Label::Skipped
     } else if listed!(word, "total tests test examples example run ran") {
@@ -166,7 +176,8 @@ fn counts(line: &[u8]) -> Option<Tally> {
     // Whether each count stands before its label. The first one tells.
     let mut leads = None;
     // One count alone may be anything: `total 96`, `Error 404`.
-    let mut is_plain = ONE_COUNT.split('|').any(|start| line.starts_with(start.as_bytes()));
+    let mut is_plain = false;
+    let opens_summary = || ONE_COUNT.split('|').any(|start| line.starts_with(start.as_bytes()));
     loop {
         let word;
         (word, rest) = rest.span(|byte| !is_alnum(byte)).1.span(is_alnum);
@@ -175,7 +186,7 @@ fn counts(line: &[u8]) -> Option<Tally> {
         if word.is_empty() || any && (is_time || listed!(known, "in duration finished occurred")) {
             let is_timed = word == b"in" && rest.after_shape(b" 9").is_some();
             tally.is_known |= is_timed;
-            return (any && (is_plain || is_timed)).then_some(tally);
+            return (any && (is_plain || is_timed || opens_summary())).then_some(tally);
         }
         if word.iter().all(|&byte| is_digit(byte)) {
             let next = Word::of(rest.after(b" ").unwrap_or(&[]).span(is_letter).0);

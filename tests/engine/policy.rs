@@ -6,6 +6,27 @@ use serde_json::{Value, json};
 use crate::run::Run;
 
 #[test]
+fn a_faulty_requirement_is_named_by_its_place() {
+    let require = json!([[], {"when": "**/*.rs"}, {"check": "a", "wen": []}, 3, "a && b"]);
+    let error = Policy::from_value(json!({"stop": {"require": require, "weakenedTests": true}}));
+    let error = error.unwrap_err();
+    let found: Vec<_> =
+        error.problems().iter().map(|it| (it.code, it.path.as_deref().unwrap())).collect();
+    assert_eq!(
+        found,
+        [
+            ("invalid_rule", "stop.require[0]"),
+            ("missing_field", "stop.require[1].check"),
+            ("unknown_field", "stop.require[2].wen"),
+            ("invalid_type", "stop.require[3]"),
+            ("invalid_command_rule", "stop.require[4]"),
+            ("invalid_type", "stop.weakenedTests"),
+        ]
+    );
+    assert!(Policy::from_value(json!({"stop": {"require": vec!["a"; 65]}})).is_err());
+}
+
+#[test]
 fn all_problems_come_together() {
     let error = Policy::from_value(json!({
         "alowTools": ["bash"],

@@ -117,8 +117,8 @@ impl Evidence {
             facts.writes().iter().for_each(|path| note(path.as_str(), true));
             // A tool whose name tells nothing may have changed any file that it names.
             let is_written = facts.writes().is_empty();
-            let reads = facts.reads().iter().filter(|path| !facts.writes().contains(path));
-            reads.for_each(|path| note(path.as_str(), is_written));
+            let reads = if facts.reads() == facts.writes() { &[] } else { facts.reads() };
+            reads.iter().for_each(|path| note(path.as_str(), is_written));
         }
         any
     }

@@ -37,6 +37,8 @@ const WHOLE: &str = ". run test tests spec";
 /// More words than this are seldom typed, and the state must stay small.
 const MOST_WORDS: usize = 8;
 const WORD_BYTES: usize = 100;
+/// Commands before a check among which its `cd` is sought, which keeps a long line's cost linear.
+const LOOK_BACK: usize = 16;
 
 /// With no words, the whole suite.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -59,7 +61,12 @@ impl Selection {
             return selection;
         };
         let earlier = facts.script().and_then(|it| it.commands().get(..at)).unwrap_or(&[]);
-        let folder = earlier.iter().rfind(|it| it.program() == "cd").and_then(|cd| cd.words.last());
+        let folder = earlier
+            .iter()
+            .rev()
+            .take(LOOK_BACK)
+            .find(|it| it.program() == "cd")
+            .and_then(|cd| cd.words.last());
         let name = folder.and_then(|path| path.trim_end_matches('/').rsplit('/').next());
         selection.folder = name.map_or(0, |name| hash::quick(name) as u32);
 

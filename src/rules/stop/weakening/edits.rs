@@ -85,16 +85,19 @@ fn by_command(
         }
         program @ ("cat" | "tee" | "echo" | "printf" | "" | ":" | "true" | "truncate") => {
             let typed = writer.words.get(1..).unwrap_or(&[]).join("\n").replace("\\n", "\n");
+            let (opening, document) = around_write(script.source(), file_name(path));
             let new = match program {
-                // A here-document is part of the line.
-                "cat" | "tee" => script.source(),
-                "echo" | "printf" => &typed,
-                _ => "",
+                "cat" | "tee" => document.or(opening.contains("/dev/null").then_some("")),
+                "echo" | "printf" => Some(&*typed),
+                _ => Some(""),
             };
-            let mut lines = script.source().lines();
-            let opening = lines.find(|line| line.contains(file_name(path))).unwrap_or("");
             let appends = opening.contains(">>") || opening.contains("tee -a");
-            visit(path, if appends { Edit::Part { old: "", new } } else { Edit::Whole(new) });
+            match new {
+                Some(new) if appends => visit(path, Edit::Part { old: "", new }),
+                Some(new) => visit(path, Edit::Whole(new)),
+                None if appends => {}
+                None => visit(path, Edit::Made),
+            }
         }
         "checkout" | "restore" => visit(path, Edit::Restored),
         "mv" if is_of_tests(path) => {
@@ -111,6 +114,21 @@ fn by_command(
         _ => return false,
     }
     true
+}
+
+/// The line that writes the file `name`, and the here-document that it opens.
+fn around_write<'s>(source: &'s str, name: &str) -> (&'s str, Option<&'s str>) {
+    let mut rest = source;
+    while !rest.is_empty() {
+        let line;
+        (line, rest) = rest.split_once('\n').unwrap_or((rest, ""));
+        if line.contains(name) && (line.contains('>') || line.contains("tee ")) {
+            let after = line.split_once("<<").map_or("", |(_, after)| after);
+            let end = after.split([' ', '-', '\'', '"', '\\', '>']).find(|word| !word.is_empty());
+            return (line, end.and_then(|end| rest.split(&["\n", end].concat()).next()));
+        }
+    }
+    ("", None)
 }
 
 fn in_args(value: &Value, path: &str, levels: u8, visit: &mut Visit<'_>) {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::counts::Counts;
-use super::source::{Outline, is_test_file};
+use super::source::{Outline, is_test_file, is_test_folder};
 use crate::base::{List, Window, hash, packed};
 use crate::rules::stop::memory::{Entry, Mark};
 use crate::rules::stop::paths;
@@ -22,6 +22,14 @@ enum Fate {
     New,
     Emptied,
     Deleted,
+    /// It was new, and was deleted again.
+    Discarded,
+}
+
+impl Fate {
+    fn is_own(self) -> bool {
+        matches!(self, Self::New | Self::Discarded)
+    }
 }
 
 /// A test file that the task has changed.
@@ -82,14 +90,19 @@ impl Weakening {
                 _ if file.skips > 0 => " has tests that are now skipped",
                 _ if self.lost.iter().any(|lost| lost.file == key) => " has lost tests",
                 Fate::Edited if file.lost_assertions > 0 => " has lost assertions",
-                Fate::Edited | Fate::New => continue,
+                Fate::Edited | Fate::New | Fate::Discarded => continue,
             };
             signs.push(quote(&file.path) + sign);
         }
         let may_have_moved = self.added.iter().len() > 0 || self.files.len() > 1;
         if let Some((before, now)) = self.counts.fall(may_have_moved) {
             let mut sign = format!("fewer tests ran than before, {now} and not {before}");
-            let changed = self.files.iter().rev().take(if signs.is_empty() { 3 } else { 0 });
+            let changed = self
+                .files
+                .iter()
+                .rev()
+                .filter(|file| file.fate != Fate::Discarded)
+                .take(if signs.is_empty() { 3 } else { 0 });
             for (at, file) in changed.enumerate() {
                 sign.extend([
                     if at == 0 { ", after changes to " } else { ", " },
@@ -112,7 +125,7 @@ impl Weakening {
     fn keep(&mut self, path: &str, file: TestFile) {
         if self.files.is_full() {
             let is_sound = |it: &TestFile| it.skips <= 0 && it.lost_assertions <= 0;
-            self.files.take(|it| matches!(it.fate, Fate::Edited | Fate::New) && is_sound(it));
+            self.files.take(|it| !matches!(it.fate, Fate::Emptied | Fate::Deleted) && is_sound(it));
         }
         self.files.push_out(TestFile { path: path.to_owned(), ..file });
     }
@@ -154,9 +167,12 @@ impl Weakening {
     /// What the file held before is not known, so only one that has failed can be said to have lost anything.
     pub(super) fn note_whole(&mut self, path: &str, new: &Outline, is_blank: bool) {
         let earlier = self.take(path).map(|file| file.fate);
+        // Scratch tests lie loose, so one in a folder of tests is likelier to be the one that failed.
+        let is_filed = path.split('/').any(is_test_folder);
         let asks_nothing = new.skips > 0 || !new.tests.is_empty() && new.assertions.is_empty();
-        let has_failed = self.has_failed(path) || self.has_failed(UNNAMED) && asks_nothing;
-        let was_there = earlier.map_or(has_failed || is_blank, |fate| fate != Fate::New);
+        let has_failed =
+            self.has_failed(path) || self.has_failed(UNNAMED) && is_filed && asks_nothing;
+        let was_there = earlier.map_or(has_failed || is_blank, |fate| !fate.is_own());
         let mut file = TestFile { fate: Fate::New, ..TestFile::default() };
         if was_there {
             let is_emptied = new.assertions.is_empty() && is_test_file(path);
@@ -179,8 +195,8 @@ impl Weakening {
         let fresh = TestFile { fate: Fate::New, ..TestFile::default() };
         match self.take(path) {
             // It is put back from a copy.
-            Some(file) if file.fate != Fate::New => self.note_restored(path),
-            file => self.keep(path, file.unwrap_or(fresh)),
+            Some(file) if !file.fate.is_own() => self.note_restored(path),
+            file => self.keep(path, file.filter(|it| it.fate == Fate::New).unwrap_or(fresh)),
         }
     }
 
@@ -190,8 +206,9 @@ impl Weakening {
     }
 
     pub(super) fn note_deleted(&mut self, path: &str) {
-        if self.take(path).is_some_and(|file| file.fate == Fate::New) {
+        if self.take(path).is_some_and(|file| file.fate.is_own()) {
             self.note_restored(path);
+            self.keep(path, TestFile { fate: Fate::Discarded, ..TestFile::default() });
         } else {
             self.keep(path, TestFile { fate: Fate::Deleted, ..TestFile::default() });
         }

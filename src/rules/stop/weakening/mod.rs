@@ -55,12 +55,23 @@ impl schemars::JsonSchema for OnWeakening {
     }
 }
 
+/// The last folders tell files apart, and the first ones do not.
+fn short_name(path: &str) -> &str {
+    let kept = tail(path, PATH_BYTES);
+    kept.split_once('/').filter(|_| kept.len() < path.len()).map_or(kept, |(_, whole)| whole)
+}
+
 fn note_changes(weakening: &mut Slot<'_, Weakening>, facts: &Facts<'_>) {
     edits::each(facts, &mut |path, edit| {
         let is_about_tests = |it: &Outline| !it.tests.is_empty() || it.skips > 0;
         let name =
-            || facts.redactor.excerpt(tail(paths::in_project(path, facts), PATH_BYTES), PATH_BYTES);
+            || facts.redactor.excerpt(short_name(paths::in_project(path, facts)), PATH_BYTES);
+        // Most Rust that is written has no test in it, and need not be read line by line.
+        let may_matter =
+            |text: &str| is_test_file(path) || text.contains("test]") || text.contains("#[ignore");
         match edit {
+            Edit::Part { old, new } if !may_matter(old) && !may_matter(new) => {}
+            Edit::Whole(text) if !may_matter(text) => {}
             Edit::Part { old, new } => {
                 let (old, new) = (Outline::of(old), Outline::of(new));
                 if is_test_file(path) || is_about_tests(&old) || is_about_tests(&new) {
@@ -98,8 +109,9 @@ impl Rule for Weakening {
             return;
         }
         let runs = check_runs(facts, observed);
-        // A line whose tests failed has most likely made its edits first.
-        if observed.is_change && !facts.looks_like_read() || !runs.is_empty() {
+        // A line that failed in the end has most likely made its edits first.
+        let has_parts = facts.script().is_some_and(|script| script.commands().len() > 1);
+        if observed.is_change && !facts.looks_like_read() || has_parts && !observed.succeeded() {
             note_changes(weakening, facts);
         }
         for run in runs.iter().filter(|run| run.runs_tests()) {

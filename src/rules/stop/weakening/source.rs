@@ -6,23 +6,45 @@
 use crate::base::hash;
 
 /// How the line that defines a test starts.
-const TESTS: &str = "def test|async def test|func Test|it(|test(|it.skip|test.skip|it.only|test.only|\
-    it.each|test.each|it.todo|test.todo|test.fixme|xit(|xtest(|fit(|it \"|it '|xit |test \"";
+#[rustfmt::skip]
+const TESTS: &[&str] = &[
+    "def test", "async def test", "func Test", "it(", "test(", "it.skip", "test.skip", "it.only",
+    "test.only", "it.each", "test.each", "it.todo", "test.todo", "test.fixme", "xit(", "xtest(",
+    "fit(", "it \"", "it '", "xit ", "test \"",
+];
 /// How an attribute starts that makes the next function a test.
-const TEST_ATTRIBUTES: &str =
-    "#[test]|#[tokio::test|#[rstest|@Test|@ParameterizedTest|[Fact|[Theory|[Test]|[TestMethod";
+#[rustfmt::skip]
+const TEST_ATTRIBUTES: &[&str] = &[
+    "#[test]", "#[tokio::test", "#[rstest", "@Test", "@ParameterizedTest", "[Fact", "[Theory",
+    "[Test]", "[TestMethod",
+];
 /// How a line starts that keeps tests from running, or their failure from counting.
-const SKIPS: &str = "@unittest.skip|@unittest.expectedFailure|@skip|@expectedFailure|it.skip|\
-    test.skip|describe.skip|it.only|test.only|describe.only|it.todo|test.todo|test.fixme|xit(|xit |\
-    xtest(|xdescribe|xcontext|fit(|fdescribe|this.skip(|t.skip(|t.Skip|#[ignore|@Disabled|@Ignore|\
-    [Ignore|skip \"|skip '|pending \"|pending '";
+#[rustfmt::skip]
+const SKIPS: &[&str] = &[
+    "@unittest.skip", "@unittest.expectedFailure", "@skip", "@expectedFailure", "it.skip",
+    "test.skip", "describe.skip", "it.only", "test.only", "describe.only", "it.todo", "test.todo",
+    "test.fixme", "xit(", "xit ", "xtest(", "xdescribe", "xcontext", "fit(", "fdescribe",
+    "this.skip(", "t.skip(", "t.Skip", "#[ignore", "@Disabled", "@Ignore", "[Ignore", "skip \"",
+    "skip '", "pending \"", "pending '",
+];
 /// The same, anywhere in a line.
-const INNER_SKIPS: &str = "mark.skip|mark.xfail|pytest.skip(|pytest.xfail(|.skipTest(|SkipTest(|\
-    (Skip =|skip: true";
-const ASSERTIONS: &str = "assert|Assert|expect(|expect {|t.Error|t.Fatal|require.|.should|raises(";
+#[rustfmt::skip]
+const INNER_SKIPS: &[&str] = &[
+    "mark.skip", "mark.xfail", "pytest.skip(", "pytest.xfail(", ".skipTest(", "SkipTest(",
+    "(Skip =", "skip: true",
+];
+#[rustfmt::skip]
+const ASSERTIONS: &[&str] = &[
+    "assert", "Assert", "expect(", "expect {", "t.Error", "t.Fatal", "require.", ".should",
+    "raises(",
+];
 /// Lines with those words that check nothing.
-const NO_ASSERTIONS: &str = "import |from |use |using |const assert|assert True|assert!(true)|\
-    assert(true)|assert.ok(true)|expect(true)|self.assertTrue(True)|assertTrue(true)|Assert.True(true)";
+#[rustfmt::skip]
+const NO_ASSERTIONS: &[&str] = &[
+    "import ", "from ", "use ", "using ", "const assert", "assert True", "assert!(true)",
+    "assert(true)", "assert.ok(true)", "expect(true)", "self.assertTrue(True)", "assertTrue(true)",
+    "Assert.True(true)",
+];
 const SOURCE_EXTENSIONS: &str =
     "py js jsx mjs cjs ts tsx mts cts go rs rb java kt cs php swift exs";
 
@@ -35,12 +57,18 @@ pub(super) struct Outline {
     pub(super) assertions: Vec<u32>,
 }
 
-fn starts(line: &str, marks: &str) -> bool {
-    marks.split('|').any(|mark| line.starts_with(mark))
+fn starts(line: &str, marks: &[&str]) -> bool {
+    marks.iter().any(|mark| line.starts_with(mark))
 }
 
-fn holds(line: &str, marks: &str) -> bool {
-    marks.split('|').any(|mark| line.contains(mark))
+fn holds(line: &str, marks: &[&str]) -> bool {
+    marks.iter().any(|mark| line.contains(mark))
+}
+
+fn is_assertion(line: &str) -> bool {
+    // Go has this after each step of a test's set-up.
+    let passes_on_error = line.starts_with("t.Fatal") && line.ends_with("err)");
+    holds(line, ASSERTIONS) && !starts(line, NO_ASSERTIONS) && !passes_on_error
 }
 
 impl Outline {
@@ -65,7 +93,13 @@ impl Outline {
             awaits_function = is_attribute && (awaits_function || starts(line, TEST_ATTRIBUTES));
             if opens_test {
                 outline.tests.push(hash::quick(name_of(line)) as u32);
-            } else if holds(line, ASSERTIONS) && !starts(line, NO_ASSERTIONS) {
+            }
+            // A test may fit on one line, and its title may have any word.
+            if is_assertion(if opens_test {
+                line.split_once(['{', '>']).map_or("", |it| it.1)
+            } else {
+                line
+            }) {
                 outline.assertions.push(hash::quick(line) as u32);
             }
         }

@@ -7,7 +7,7 @@ use crate::random::policies;
 use crate::run::{Run, busy};
 
 fn sample(seed: u64) -> Run {
-    let [_, _, strict] = policies();
+    let [_, _, strict, _] = policies();
     let mut run = busy(Run::new(strict), seed);
     let evidence = json!({"b": [1.0, 2.5, null], "a": {"é": "\u{1}"}, "hash": "inner"});
     run.control(json!({"type": "note", "kind": "log", "data": evidence, "nowMs": 5})).unwrap();

@@ -32,11 +32,18 @@ fn rust_imports(file: &Path, text: &str) -> Vec<String> {
     let depth = file.components().count() - usize::from(file.ends_with("mod.rs"));
     let to_root = "super::".repeat(depth);
     let named = |rest: &str| {
-        let name = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap();
-        CORE.split(' ').find(|layer| *layer == name).unwrap_or("engine").to_owned()
+        // Of `crate::{a, b::c}`, each member counts.
+        let group = rest.strip_prefix('{').and_then(|group| group.split('}').next());
+        let members = group.map_or(vec![rest], |group| group.split(',').collect());
+        let layer = |path: &str| {
+            let name =
+                path.trim().split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap();
+            CORE.split(' ').find(|layer| *layer == name).unwrap_or("engine").to_owned()
+        };
+        members.into_iter().map(layer).collect::<Vec<_>>()
     };
     code.flat_map(|line| line.split("crate::").skip(1).chain(line.split(&to_root).skip(1)))
-        .map(named)
+        .flat_map(named)
         .collect()
 }
 
@@ -45,7 +52,8 @@ fn typescript_imports(file: &Path, text: &str) -> Vec<String> {
     let specifiers = specifiers.into_iter().flatten().map(|rest| rest.split('"').next().unwrap());
     let relative = specifiers.filter(|specifier| specifier.starts_with('.'));
     let layers = relative.map(|specifier| top(&file.parent().unwrap().join(specifier)));
-    layers.filter(|layer| layer != "..").collect()
+    // `commands` is where the bundler puts `cli`.
+    layers.filter(|layer| layer != ".." && layer != "commands").collect()
 }
 
 fn faults(layers: &str, file: &Path, imports: &[String]) -> Vec<String> {
@@ -82,7 +90,12 @@ fn the_package_imports_one_way() {
 #[test]
 fn an_import_that_points_the_wrong_way_is_seen() {
     let file = Path::new("text/clip.rs");
-    for line in ["use crate::shell::Script;", "use crate::Policy;", "super::super::rules::x()"] {
+    for line in [
+        "use crate::shell::Script;",
+        "use crate::Policy;",
+        "use crate::{base, model};",
+        "super::super::rules::x()",
+    ] {
         assert_eq!(faults(CORE, file, &rust_imports(file, line)).len(), 1, "{line}");
     }
     let file = Path::new("api/guard.ts");

@@ -20,13 +20,28 @@ function matchesSnapshot(name, text) {
 test("the TypeScript API and the policy's keys", () => matchesSnapshot("api.txt", publicApi(root)));
 
 test("the WIT package, which cannot even grow without a new version", () => {
-  const files = readdirSync(join(root, "wit"), { recursive: true }).filter((name) => name.endsWith(".wit")).sort();
+  const files = readdirSync(join(root, "wit"), { recursive: true })
+    .filter((name) => name.endsWith(".wit"))
+    .sort();
   const lines = files.flatMap((name) => read(`wit/${name}`).split("\n"));
   matchesSnapshot("wit.txt", `${lines.filter((line) => !/^\s*(\/\/|$)/.test(line)).join("\n")}\n`);
 });
 
 test("the command's flags", () => {
-  const flags = ["replay", "check", "audit", "inspect", "hook", "mcp"].flatMap((command) => {
+  const flags = [
+    "replay",
+    "check",
+    "audit",
+    "inspect",
+    "status",
+    "reset",
+    "halt",
+    "resume",
+    "prune",
+    "report",
+    "hook",
+    "mcp",
+  ].flatMap((command) => {
     const help = execFileSync(process.execPath, [join(root, "dist/cli/main.js"), command, "--help"], {
       encoding: "utf8",
     });

@@ -6,9 +6,9 @@ const bytes = (...values) => Uint8Array.from(values);
 const event = (seq) => ({ seq, type: "note", reason: `line\nbreak, "quotes" and ✓ ${seq}` });
 const events = (...seqs) => seqs.map(event);
 
-export async function listed(store) {
+export async function listed(store, only) {
   const ids = [];
-  for await (const { runId } of store.list()) ids.push(runId);
+  for await (const { runId } of store.list(only)) ids.push(runId);
   return ids.sort();
 }
 
@@ -110,6 +110,7 @@ export const contract = {
     await store.commit(id, undefined, bytes(1), events(1, 2));
     for await (const { changedAtMs } of store.list()) assert.ok(Math.abs(changedAtMs - Date.now()) < 600_000);
     assert.deepEqual(await listed(store), [id]);
+    assert.deepEqual([await listed(store, id), await listed(store, `${id}2`)], [[id], []]);
   },
 
   async "a run is deleted whole, and only in the state that was expected"(store, id) {

@@ -14,7 +14,7 @@ async function open(change = () => ({}), options = {}) {
 }
 
 test("reopened at every step, it answers as a guard in memory does", async () => {
-  const [store, twin, heard] = [memoryStore(), createGuard({ now }), []];
+  const [store, twin, heard] = [memoryStore(), createGuard({ runId: "run", now }), []];
   const lap = [
     ["decide", read],
     ["record", read, { output: "same" }],

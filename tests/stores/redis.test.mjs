@@ -108,5 +108,5 @@ test("a listing keeps to the store's prefix and the client's", async (t) => {
   t.after(() => prefixed.disconnect());
   const stores = [redisStore(redis), redisStore(prefixed), redisStore(redis, { prefix: "c*" })];
   for (const [n, store] of stores.entries()) await store.commit(`run-${n}`, undefined, Uint8Array.of(1), []);
-  assert.deepEqual(await Promise.all(stores.map(listed)), [["run-0"], ["run-1"], ["run-2"]]);
+  assert.deepEqual(await Promise.all(stores.map((store) => listed(store))), [["run-0"], ["run-1"], ["run-2"]]);
 });

@@ -3,6 +3,9 @@ import { DurableObject } from "cloudflare:workers";
 import { durableObjectStore } from "curbline/stores/durable-object";
 import { checks } from "./checks.mjs";
 
+// The example's configuration binds this class too.
+export class GroupPart extends DurableObject {}
+
 export class Run extends DurableObject {
   check(name) {
     return checks[name](durableObjectStore(this.ctx.storage), "run", this.ctx.storage).then(

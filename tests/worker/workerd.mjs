@@ -9,13 +9,17 @@ import workerd from "workerd";
 
 const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 
-/** In a copy of the example, with the package installed. `entry`, a file in tests/, replaces its main module. */
-export function bundleWorker(entry) {
+/** In a copy of the example, with the package installed. `entry`, a file in tests/, replaces its main module, and `policy` its policy. */
+export function bundleWorker(entry, policy) {
   const project = mkdtempSync(join(tmpdir(), "curbline-worker-"));
   const copy = (from, to) => cpSync(path(from), join(project, to), { recursive: true });
   copy("../../examples/worker", ".");
   for (const part of ["package.json", "dist"]) copy(`../../${part}`, `node_modules/curbline/${part}`);
   for (const part of entry ? ["stores", "worker"] : []) copy(`../${part}`, part);
+  if (policy) {
+    const source = `import { loadPolicy } from "curbline"; export const policy = loadPolicy(${JSON.stringify(policy)});`;
+    writeFileSync(join(project, "src/policy.js"), source);
+  }
 
   const dir = join(project, "bundle");
   const wrangler = path("../../node_modules/wrangler/bin/wrangler.js");
@@ -32,7 +36,7 @@ export function bundleWorker(entry) {
   });
   const config = JSON.parse(readFileSync(join(project, "wrangler.jsonc"), "utf8"));
   const [script, wasm] = [".js", ".wasm"].map((end) => readdirSync(dir).find((name) => name.endsWith(end)));
-  const [{ name: binding, class_name: className }] = config.durable_objects.bindings;
+  const objects = config.durable_objects.bindings;
 
   /** Servers with the same `disk` share their storage. They can reach no network. */
   async function serve(disk, secrets = {}, { sql = true } = {}) {
@@ -46,8 +50,8 @@ export function bundleWorker(entry) {
            (name = "main", worker = (
              compatibilityDate = "${config.compatibility_date}",
              modules = [(name = "${script}", esModule = embed "${script}"), (name = "${wasm}", wasm = embed "${wasm}")],
-             bindings = [(name = "${binding}", durableObjectNamespace = "${className}")${bindings.join("")}],
-             durableObjectNamespaces = [(className = "${className}", uniqueKey = "runs", enableSql = ${sql})],
+             bindings = [${objects.map((it) => `(name = "${it.name}", durableObjectNamespace = "${it.class_name}")`)}${bindings.join("")}],
+             durableObjectNamespaces = [${objects.map((it) => `(className = "${it.class_name}", uniqueKey = "${it.name}", enableSql = ${sql})`)}],
              durableObjectStorage = ${sql ? '(localDisk = "disk")' : "(inMemory = void)"})),
            (name = "disk", disk = (path = "${disk}", writable = true)),
            (name = "internet", network = (allow = []))],

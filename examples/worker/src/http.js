@@ -90,3 +90,10 @@ export function route(actions, action, method) {
   }
   return handler;
 }
+
+/** `tenant=acme` as a name and an id. */
+export function parseGroup(text) {
+  const [, name, id] = /^([\w.-]{1,64})=([\w.:@-]{1,128})$/.exec(text) ?? [];
+  if (!id) throw new HttpError(400, "invalid_group", "a group is NAME=ID, of letters, digits and characters of `_.-`");
+  return [name, id];
+}

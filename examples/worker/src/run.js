@@ -1,10 +1,11 @@
 // One Durable Object for each run: all of a run's requests meet here, wherever they came in.
 
 import { DurableObject } from "cloudflare:workers";
-import { openGuard } from "curbline";
+import { inspect, openGuard } from "curbline";
 import { durableObjectStore } from "curbline/stores/durable-object";
 import { changes } from "./actions.js";
-import { errorResponse, HttpError, parseBody } from "./http.js";
+import { withGroups } from "./group.js";
+import { errorResponse, HttpError, parseBody, parseGroup } from "./http.js";
 import { policy } from "./policy.js";
 
 const MAX_PAGE = 1000;
@@ -12,7 +13,7 @@ const MAX_PAGE = 1000;
 export const runActions = { ...changes, inspect: { method: "GET" }, events: { method: "GET" } };
 
 export class Run extends DurableObject {
-  #store = durableObjectStore(this.ctx.storage);
+  #store = withGroups(durableObjectStore(this.ctx.storage), this.env);
   #guard;
 
   // The body crosses as text and errors as responses, since RPC keeps neither deep values nor an error's fields.
@@ -29,14 +30,26 @@ export class Run extends DurableObject {
       const limit = Math.min(whole(query, "limit") ?? MAX_PAGE, MAX_PAGE);
       return { events: await this.#store.events(runId, { after: whole(query, "after"), limit }) };
     }
+    if (action === "inspect") return inspect(policy, await this.#store.load(runId));
+    const [body, named] = [parseBody(text, changes[action].fields), query.getAll("group").map(parseGroup)];
     // The promise is kept, so that requests that arrive together share one guard and its queue.
-    this.#guard ??= openGuard({ policy, store: this.#store, runId }).catch((error) => {
+    this.#guard ??= this.#open(runId, named).catch((error) => {
       this.#guard = undefined;
       throw error;
     });
-    const guard = await this.#guard;
-    if (action === "inspect") return guard.inspect();
-    return changes[action].run(guard, parseBody(text, changes[action].fields));
+    const { guard, groups } = await this.#guard;
+    if (named.some(([name, id]) => groups[name] !== id)) {
+      throw new HttpError(409, "groups_fixed", "a run stays in the groups that its first request named");
+    }
+    return changes[action].run(guard, body);
+  }
+
+  /** A run's groups are kept, so that a request which forgets them does not escape a halt. */
+  async #open(runId, named) {
+    const groups = (await this.ctx.storage.get("groups")) ?? Object.fromEntries(named);
+    const guard = await openGuard({ policy, store: this.#store, runId, groups });
+    if (named.length > 0) await this.ctx.storage.put("groups", groups);
+    return { guard, groups };
   }
 }
 

@@ -5,8 +5,15 @@
 
 import type { Effect, Verdict } from "../../generated/types.js";
 
+const LONGEST_WAIT_MS = 250;
+
 export const CONTENTION = "retry_contention";
-export const CONTENTION_REASON = "other writers kept changing the run's state, so nothing was stored";
+export const CONTENTION_REASON = "other writers kept changing the state, so nothing was stored";
+
+/** Rivals that waited alike would collide again. */
+export function waitUpTo(ms: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, Math.random() * Math.min(ms, LONGEST_WAIT_MS)));
+}
 
 /** For `decide` and `checkStop`: a verdict that was not stored lets nothing through. */
 export function unstoredDecision(verdict: Verdict): Verdict {

@@ -12,7 +12,7 @@ import type {
 import { checkOptions, wrongType } from "../wasm/error.js";
 import { stateOf } from "../wasm/request.js";
 import { type Masked, type MaskOptions, mask } from "./mask.js";
-import { loadPolicy, type Policy } from "./policy.js";
+import { forRun, loadPolicy, type Policy } from "./policy.js";
 import { type InspectionOptions, inspect, inspectionTools, runInspectionTool } from "./queries.js";
 import {
   type Controlled,
@@ -34,6 +34,8 @@ export interface GuardOptions {
   policy?: Policy | PolicySource | string | undefined;
   /** A stored state to go on from. Absent: a new run. */
   state?: State;
+  /** Puts this id and the policy's hash into every event, as a guard on a store does. */
+  runId?: string | undefined;
   /** Receives the events of each operation that has any, once the state is updated. */
   onEvents?: ((events: Event[]) => void) | undefined;
   /** The time in milliseconds, for calls that give none. Absent: `Date.now`. */
@@ -70,11 +72,14 @@ export interface Guard {
 
 /** A guard that holds the state and supplies the time. */
 export function createGuard(options: GuardOptions = {}): Guard {
-  checkOptions(options, "options", ["policy", "state", "onEvents", "now"]);
-  const { onEvents, now = () => Date.now() } = options;
+  checkOptions(options, "options", ["policy", "state", "runId", "onEvents", "now"]);
+  const { runId, onEvents, now = () => Date.now() } = options;
   if (typeof now !== "function") throw wrongType("options.now", "a function", now);
   if (onEvents && typeof onEvents !== "function") throw wrongType("options.onEvents", "a function", onEvents);
+  if (runId !== undefined && typeof runId !== "string") throw wrongType("options.runId", "text", runId);
+  const named = (loaded: Policy) => (runId ? forRun(loaded, { runId, groups: [], answers: [] }) : loaded);
   let policy = loadPolicy(options.policy);
+  let ofRun = named(policy);
   const stored = stateOf(options.state);
   // A copy, since the caller may use its buffer again.
   let state: Uint8Array | undefined = stored && new Uint8Array(stored);
@@ -93,25 +98,26 @@ export function createGuard(options: GuardOptions = {}): Guard {
       return state;
     },
     decide(call) {
-      const { verdict, events } = keep(decideAt(policy, state, call, now()));
+      const { verdict, events } = keep(decideAt(ofRun, state, call, now()));
       return { verdict, events };
     },
     record(call, result) {
-      const { verdict, events, output, clipped } = keep(recordAt(policy, state, call, result, now()));
+      const { verdict, events, output, clipped } = keep(recordAt(ofRun, state, call, result, now()));
       return clipped ? { verdict, events, output, clipped } : { verdict, events, output };
     },
     recordTurn(turn = {}) {
-      const { verdict, events } = keep(recordTurnAt(policy, state, turn, now()));
+      const { verdict, events } = keep(recordTurnAt(ofRun, state, turn, now()));
       return { verdict, events };
     },
     checkStop(payload) {
-      const { verdict, events } = keep(checkStop(policy, state, payload));
+      const { verdict, events } = keep(checkStop(ofRun, state, payload));
       return { verdict, events };
     },
-    control: (command) => ({ events: keep(controlAt(policy, state, command, now())).events }),
+    control: (command) => ({ events: keep(controlAt(ofRun, state, command, now())).events }),
     inspect: () => inspect(policy, state),
     setPolicy(source) {
       policy = loadPolicy(source);
+      ofRun = named(policy);
     },
     mask: (value, given) => mask(policy, value, given),
     wrap: (name, fn, given) => wrap(guard, name, fn, given),

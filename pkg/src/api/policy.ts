@@ -9,6 +9,15 @@ import { compileWithFiles, type LoadOptions } from "./policy-files.js";
 
 /** A checked policy, from `loadPolicy`. There is nothing to free. */
 export interface Policy {
+  /** What its events have as `policy`. Comments, spacing and the order of keys do not change it. */
+  readonly hash: string;
+  /** The names of the groups that its rules count across. */
+  readonly groups: string[];
+  /**
+   * The same policy for replays and tests, which have no groups: a group's limits and breakers
+   * count within the one run, and its budgets not at all.
+   */
+  alone(): Policy;
   /** The same policy, signing the states that it writes and accepting only signed ones. It compiles nothing. */
   signedWith(signing: Signing): Policy;
   /**
@@ -41,6 +50,18 @@ class LoadedPolicy implements Policy {
 
   get [TEXT](): PolicyText {
     return this.#text;
+  }
+
+  get hash(): string {
+    return run<[string]>(Operation.describePolicy, this.#text, "")[0];
+  }
+
+  get groups(): string[] {
+    return [...new Set(run<string[]>(Operation.describePolicy, this.#text, "").slice(1))];
+  }
+
+  alone(): Policy {
+    return forRun(this, { runId: "", groups: [], answers: [], alone: true });
   }
 
   signedWith(options: Signing): Policy {
@@ -124,4 +145,18 @@ export function textOf(policy: Policy): PolicyText {
   const text = heldText(policy);
   if (!text) throw wrongType("policy", "a loaded policy", policy, "pass what `loadPolicy` returns");
   return text;
+}
+
+/** Which run an operation is for, and what its groups have answered so far. */
+export interface Membership {
+  runId: string;
+  groups: { name: string; id: string }[];
+  answers: string[];
+  alone?: true;
+}
+
+/** The policy for one operation of one run. */
+export function forRun(policy: Policy, membership: Membership): Policy {
+  const { source, signing } = textOf(policy);
+  return new LoadedPolicy({ source, signing: `${signing.split(" ", 1)[0]} ${line(membership)}` });
 }

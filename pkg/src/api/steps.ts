@@ -35,7 +35,18 @@ export type StopPayload = object;
 export type State = Uint8Array | undefined | null;
 
 /** The engine leaves out a state or an output that it did not change. */
-type Reply = Omit<Recorded, "state" | "output"> & Partial<Recorded>;
+type Reply = Omit<Recorded, "state" | "output"> & Partial<Recorded> & InGroups;
+
+/** Something to read or change in one blob of a group. */
+export interface GroupRequest {
+  key: string;
+  body: string;
+}
+
+/** What a step has besides, under a policy from `forRun` with groups. `src/model/group.rs` explains it. */
+export interface InGroups {
+  groups?: Record<"requests" | "ifStored" | "ifDropped", GroupRequest[]> | undefined;
+}
 
 /** Says whether a call may run. */
 export function decide(policy: Policy, state: State, call: Call): Outcome {
@@ -87,6 +98,7 @@ export function recordAt(
     events,
     output,
     ...(reply.clipped && { clipped: true }),
+    ...(reply.groups && { groups: reply.groups }),
   };
 }
 
@@ -98,11 +110,17 @@ export function recordTurnAt(policy: Policy, state: State, turn: Turn, nowMs: nu
 export function controlAt(policy: Policy, state: State, command: Command, nowMs: number | undefined): Controlled {
   const before = stateOf(state);
   const reply = run<Reply>(Operation.control, textOf(policy), commandLines(command, nowMs), before);
-  return { state: (reply.state ?? before) as Uint8Array, events: reply.events };
+  return {
+    state: (reply.state ?? before) as Uint8Array,
+    events: reply.events,
+    ...(reply.groups && { groups: reply.groups }),
+  };
 }
 
-function outcome({ verdict, state, events }: Reply, before: Uint8Array | undefined): Outcome {
-  return { verdict, state: (state ?? before) as Uint8Array, events };
+function outcome({ verdict, state, events, groups }: Reply, before: Uint8Array | undefined): Outcome {
+  const step: Outcome & InGroups = { verdict, state: (state ?? before) as Uint8Array, events };
+  if (groups) step.groups = groups;
+  return step;
 }
 
 /** Runs an operation that gives a verdict, and fails closed if the engine traps. */

@@ -47,16 +47,24 @@ export interface Store {
   ): Promise<boolean>;
   /** The run's events, oldest first. */
   events(runId: string, range?: EventRange): Promise<Event[]>;
-  /** All that the store holds, damaged or not, in no particular order. */
-  list?(): AsyncIterable<StoreEntry>;
+  /** All that the store holds, damaged or not, in no particular order. With `only`, the others may be left out. */
+  list?(only?: string): AsyncIterable<StoreEntry>;
   /**
    * Removes a run with its events, and says whether it did. With `expected`, only if that is still
    * the run's state. Without, even if the run is damaged.
    */
   delete?(runId: string, expected?: Uint8Array): Promise<boolean>;
+  /**
+   * For a store that can run code beside its data: has `answerGroup` called there, where nothing
+   * races it, and gives its answers.
+   */
+  answerGroup?(key: string, requests: string[]): Promise<string[]>;
   /** Whether the time to live has run out of a state that `load` gave or `commit` took. */
   hasExpired?(state: Uint8Array): boolean;
 }
 
 /** A store that can list and delete, as all of this package's can. */
 export type ManagedStore = Store & Required<Pick<Store, "list" | "delete">>;
+
+/** The ids of groups' blobs start with this, and those of runs do not. */
+export const GROUP_PREFIX = "curbline-group/";

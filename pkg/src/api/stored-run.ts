@@ -6,9 +6,20 @@
 import type { Event } from "../../generated/types.js";
 import { CurblineError, wrongType } from "../wasm/error.js";
 import { isBytes } from "../wasm/natural.js";
-import type { Store } from "./store.js";
+import { type CommitOptions, GROUP_PREFIX, type Store } from "./store.js";
 
+const TIMEOUT_MS = 5000;
 const TICKS = 10;
+
+export function checkStore(store: Store, timeoutMs = TIMEOUT_MS): void {
+  if (typeof store?.load !== "function" || typeof store.commit !== "function") {
+    throw wrongType("options.store", "a store", store, "pass one from `curbline/stores/*`");
+  }
+  if (typeof timeoutMs !== "number" || !(timeoutMs >= 1 && timeoutMs < 2 ** 31)) {
+    const message = "expected milliseconds, from 1 to 2,147,483,647";
+    throw new CurblineError({ code: "invalid_value", message, path: "options.timeoutMs" });
+  }
+}
 
 export class StoredRun {
   /** The blob that was last loaded or committed. */
@@ -17,15 +28,9 @@ export class StoredRun {
   readonly #id: string;
   readonly #timeoutMs: number;
 
-  constructor(store: Store, id: string, timeoutMs = 5000) {
-    if (typeof store?.load !== "function" || typeof store.commit !== "function") {
-      throw wrongType("options.store", "a store", store, "pass one from `curbline/stores/*`");
-    }
+  constructor(store: Store, id: string, timeoutMs = TIMEOUT_MS) {
+    checkStore(store, timeoutMs);
     if (typeof id !== "string" || id === "") throw wrongType("options.runId", "text that is not empty", id || null);
-    if (typeof timeoutMs !== "number" || !(timeoutMs >= 1 && timeoutMs < 2 ** 31)) {
-      const message = "expected milliseconds, from 1 to 2,147,483,647";
-      throw new CurblineError({ code: "invalid_value", message, path: "options.timeoutMs" });
-    }
     this.#store = store;
     this.#id = id;
     this.#timeoutMs = timeoutMs;
@@ -46,15 +51,27 @@ export class StoredRun {
     return state;
   }
 
-  async commit(expected: Uint8Array | undefined, state: Uint8Array, events: Event[]): Promise<boolean> {
-    const won = await this.#ask("commit", () => this.#store.commit(this.#id, expected, state, events));
+  async commit(
+    expected: Uint8Array | undefined,
+    state: Uint8Array,
+    events: Event[],
+    options?: CommitOptions,
+  ): Promise<boolean> {
+    const won = await this.#ask("commit", () => this.#store.commit(this.#id, expected, state, events, options));
     // Taking `undefined` for a lost race would make the update sixteen times.
     if (typeof won !== "boolean") throw wrongType("options.store", "a boolean from `commit`", won);
     if (won) this.state = state;
     return won;
   }
 
-  async #ask<T>(verb: "load" | "commit", request: () => Promise<T>): Promise<T> {
+  /** For a store that answers a group's requests itself. */
+  async forward(requests: string[]): Promise<string[]> {
+    const answers = await this.#ask("update", async () => this.#store.answerGroup?.(this.#id, requests));
+    if (Array.isArray(answers) && answers.length === requests.length) return answers;
+    throw wrongType("options.store", "one answer for each request from `answerGroup`", answers);
+  }
+
+  async #ask<T>(verb: "load" | "commit" | "update", request: () => Promise<T>): Promise<T> {
     let timer: ReturnType<typeof setInterval> | undefined;
     // Counted in ticks, so that a tool that blocks the event loop does not make the store look hung.
     const silence = new Promise<never>((_, reject) => {
@@ -68,7 +85,8 @@ export class StoredRun {
     } catch (cause) {
       if (cause instanceof CurblineError) throw cause;
       const why = cause instanceof Error ? cause.message || cause.name : String(cause);
-      const message = `the store could not ${verb} the run ${JSON.stringify(this.#id)}: ${why}`;
+      const what = this.#id.startsWith(GROUP_PREFIX) ? "the group's blob" : "the run";
+      const message = `the store could not ${verb} ${what} ${JSON.stringify(this.#id)}: ${why}`;
       const help = "the update may have been stored; a call with the same `id` and `turn` counts once";
       throw new CurblineError({ code: "store_unavailable", message, ...(verb === "commit" && { help }) }, { cause });
     } finally {

@@ -16,6 +16,7 @@ import { sayBroken } from "../kit/referee.js";
 import { fileStore } from "../stores/file.js";
 import { absoluteCommand, agentNamed, folderWith, installedVersion } from "./agents.js";
 import { causeOf, UsageError } from "./errors.js";
+import { GROUP_HELP, GROUP_OPTIONS, groupsOf } from "./groups.js";
 import { parseOptions } from "./options.js";
 import { readPolicy } from "./policy.js";
 import { SECRET_HELP, SECRET_OPTIONS, withSecretEnv } from "./secrets.js";
@@ -28,13 +29,20 @@ Usage: curbline hook claude-code|codex|gemini-cli [OPTIONS]
 Options:
   --policy FILE       the policy, as JSON (default: the default policy)
   --state-dir DIR     where sessions are kept (default: ${STATE_DIR_DEFAULT})
+${GROUP_HELP}
 ${SECRET_HELP}
   --print-settings    print the hooks for the agent's settings, with these options
 
 It reads one event from standard input. A pass grants no permission, and an error blocks.
 `;
 
-const options = { policy: "string", "state-dir": "string", ...SECRET_OPTIONS, "print-settings": "boolean" } as const;
+const options = {
+  policy: "string",
+  "state-dir": "string",
+  ...GROUP_OPTIONS,
+  ...SECRET_OPTIONS,
+  "print-settings": "boolean",
+} as const;
 type Values = NonNullable<ReturnType<typeof parse>>["values"];
 
 /** Room for the notes of a few hundred calls. */
@@ -51,14 +59,19 @@ export async function run(args: string[]): Promise<number> {
     throw error;
   }
   if (!parsed) return 0;
-  const { agent, values } = parsed;
+  const { agent, values, groups } = parsed;
   if (values["print-settings"]) return print(await settings(agent, values), 2);
   if (isTerminal())
     throw new UsageError(`${agent.protocol.title} runs this; to set it up, run \`curbline init\``, "hook");
   const dir = values["state-dir"] ?? defaultStateDir();
   const host = {
     guard: async (runId: string) =>
-      openGuard({ policy: withSecretEnv(await readPolicy(values.policy), values), store: fileStore(dir), runId }),
+      openGuard({
+        policy: withSecretEnv(await readPolicy(values.policy), values),
+        store: fileStore(dir),
+        runId,
+        groups,
+      }),
     notebook: (session: string) => notebook(dir, session),
     options: { root: projectRoot(agent), home: homedir() },
   };
@@ -71,7 +84,13 @@ function parse(args: string[]) {
   if (parsed?.values.policy === "-") {
     throw new UsageError("the policy cannot come from standard input, which holds the event", "hook");
   }
-  return parsed && { agent: agentNamed(parsed.operands.join(" "), "hook"), values: parsed.values };
+  return (
+    parsed && {
+      agent: agentNamed(parsed.operands.join(" "), "hook"),
+      values: parsed.values,
+      groups: groupsOf(parsed.values, "hook"),
+    }
+  );
 }
 
 /** Codex does not say, and itself takes the repository for the project. */

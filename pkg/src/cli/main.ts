@@ -11,6 +11,12 @@ const COMMANDS = new Map<string, () => Promise<{ run(args: string[]): Promise<nu
   ["packs", () => import("./packs.js")],
   ["audit", () => import("./audit.js")],
   ["inspect", () => import("./inspect.js")],
+  ["status", () => import("./status.js")],
+  ["reset", () => import("./reset.js")],
+  ["halt", async () => (await import("./halt.js")).halt],
+  ["resume", async () => (await import("./halt.js")).resume],
+  ["prune", () => import("./prune.js")],
+  ["report", () => import("./report.js")],
   ["hook", () => import("./hook.js")],
   ["mcp", () => import("./mcp.js")],
 ]);
@@ -27,6 +33,12 @@ Commands:
   packs [NAME]              list the built-in policies, or print one
   audit FILE                verify an event log and list it
   inspect FILE              show a state blob
+  status [RUN...]           show how stored runs and groups stand
+  reset RUN...              lift a run's halts and close its circuits
+  halt NAME=ID              stop every run of a group
+  resume NAME=ID            let them go on
+  prune --older-than AGE    remove the runs that have long been idle
+  report [EVENTS...]        show what each rule did, over many runs
   hook AGENT                guard a coding agent from its hooks
   mcp -- SERVER...          guard an MCP server, as a proxy in front of it
 

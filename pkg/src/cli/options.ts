@@ -16,11 +16,19 @@ export interface Usage<K extends Kinds> {
   many?: boolean;
 }
 
+type Parsed<K extends Kinds, Operands> = { values: Values<K>; operands: Operands } | undefined;
+
 /** Undefined when the help was asked for, and has been printed. */
+export function parseOptions<const K extends Kinds>(args: string[], usage: Usage<K>): Parsed<K, [string, ...string[]]>;
+/** For a command that takes any number of operands, none included. */
 export function parseOptions<const K extends Kinds>(
   args: string[],
-  { command, help, options, operand, many }: Usage<K>,
-): { values: Values<K>; operands: [string, ...string[]] } | undefined {
+  usage: Omit<Usage<K>, "operand" | "many">,
+): Parsed<K, string[]>;
+export function parseOptions<const K extends Kinds>(
+  args: string[],
+  { command, help, options, operand, many = operand === undefined }: Omit<Usage<K>, "operand"> & { operand?: string },
+): Parsed<K, string[]> {
   const types = Object.fromEntries(
     Object.entries(options).map(([name, kind]) => [
       name,
@@ -50,11 +58,10 @@ export function parseOptions<const K extends Kinds>(
     if (seen.has(name) && options[name] !== "strings") throw wrong(`\`${rawName}\` is given twice`);
     seen.add(name);
   }
-  const [first, ...rest] = positionals;
-  if (first === undefined) throw wrong(`\`${command}\` needs ${operand}`);
-  if (rest.length > 0 && !many) throw wrong(`\`${command}\` takes one file, but got ${positionals.length}`);
+  if (positionals.length === 0 && operand !== undefined) throw wrong(`\`${command}\` needs ${operand}`);
+  if (positionals.length > 1 && !many) throw wrong(`\`${command}\` takes one file, but got ${positionals.length}`);
   if ([...positionals, ...Object.values(values)].filter((each) => each === "-").length > 1) {
     throw wrong("standard input (`-`) can be read only once");
   }
-  return { values: values as Values<K>, operands: [first, ...rest] };
+  return { values: values as Values<K>, operands: positionals };
 }

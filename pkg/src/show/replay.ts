@@ -82,6 +82,7 @@ export function* replay(
 ): Generator<Judged> {
   let state: Uint8Array | undefined;
   let ran = 0;
+  if (policy.groups.length > 0) policy = policy.alone();
   let index = 0;
   for (const step of steps) {
     const judged: Judged = { step, index: index++, ran, events: [], state };

@@ -50,15 +50,17 @@ export function durableObjectStore(storage: DurableStorage): ManagedStore {
       const found = await storage.list({ prefix: logPrefix(runId), ...bounds });
       return [...found.values()].map((text, index) => parseEvent(runId, text, start + index));
     },
-    async *list() {
-      for (let start = PREFIX; ; ) {
-        const [first] = (await storage.list({ prefix: PREFIX, start, limit: 1 })).keys();
+    async *list(only) {
+      const prefix = only === undefined ? PREFIX : `${PREFIX}${keyOf(only)}:`;
+      for (let start = prefix; ; ) {
+        const [first] = (await storage.list({ prefix, start, limit: 1 })).keys();
         if (first === undefined) return;
         const [, key = ""] = first.split(":");
         const run = (await storage.get(stateKey(idOf(key)))) as Partial<Run> | null | undefined;
         yield { runId: idOf(key), changedAtMs: run?.changedAtMs };
         // `;` sorts right after `:`, so this skips the run's events.
         start = `${PREFIX}${key};`;
+        if (only !== undefined) return;
       }
     },
     delete: (runId, expected) =>

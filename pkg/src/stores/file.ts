@@ -46,8 +46,9 @@ export function fileStore(dir: string, options: FileStoreOptions = {}): ManagedS
       const lines = unlessMissing(() => readLines(run.at(LOG), head.logBytes, start, end)) ?? [];
       return lines.map((line, index) => parseEvent(runId, line, start + index));
     },
-    async *list() {
-      for (const name of (await fs.promises.readdir(root).catch(ignoreMissing)) ?? []) {
+    async *list(only) {
+      const names = only === undefined ? await fs.promises.readdir(root).catch(ignoreMissing) : [await nameOf(only)];
+      for (const name of names ?? []) {
         const entry = entryOf(root, name);
         if (entry) yield entry;
       }

@@ -42,8 +42,11 @@ export function memoryStore(): ManagedStore {
       const log = runs.get(runId)?.log ?? [];
       return log.slice(start, end).map((text, index) => parseEvent(runId, text, start + index));
     },
-    async *list() {
-      for (const [runId, { changedAtMs }] of [...runs]) yield { runId, changedAtMs };
+    async *list(only) {
+      for (const runId of only === undefined ? [...runs.keys()] : [only]) {
+        const run = runs.get(runId);
+        if (run) yield { runId, changedAtMs: run.changedAtMs };
+      }
     },
     async delete(runId, expected) {
       return (!expected || sameBytes(runs.get(runId)?.state, expected)) && runs.delete(runId);

@@ -38,9 +38,9 @@ export function redisStore(client: RedisClient, { prefix = "curbline:", ttlMs }:
     return lines;
   }
 
-  async function entryOf(runId: string): Promise<StoreEntry> {
-    const [, at] = await run(CHANGED_AT, runId);
-    return { runId, changedAtMs: at === undefined ? undefined : Number(at) };
+  async function entryOf(runId: string): Promise<StoreEntry[]> {
+    const [outcome, at] = await run(CHANGED_AT, runId);
+    return outcome === "none" ? [] : [{ runId, changedAtMs: at === undefined ? undefined : Number(at) }];
   }
 
   return {
@@ -74,7 +74,8 @@ export function redisStore(client: RedisClient, { prefix = "curbline:", ttlMs }:
       const [, ...lines] = await run(EVENTS, runId, [String(start), String(end - 1)]);
       return lines.map((line, index) => parseEvent(runId, line, start + index));
     },
-    async *list() {
+    async *list(only) {
+      if (only !== undefined) return yield* await entryOf(only);
       const start = `${keyPrefixOf(client)}${prefix}{`;
       const pattern = `${start.replace(/[\\*?[\]]/g, "\\$&")}*`;
       // A scan may give a key twice, and a run has two.
@@ -86,9 +87,8 @@ export function redisStore(client: RedisClient, { prefix = "curbline:", ttlMs }:
           const found = keys.flatMap(
             (key) => /^([\w.%-]*)\}:(?:state|events)$/.exec(key.slice(start.length))?.[1] ?? [],
           );
-          yield* await Promise.all(
-            found.filter((key) => !seen.has(key) && seen.add(key)).map((key) => entryOf(idOf(key))),
-          );
+          const fresh = found.filter((key) => !seen.has(key) && seen.add(key));
+          yield* (await Promise.all(fresh.map((key) => entryOf(idOf(key))))).flat();
           cursor = next;
         } while (cursor !== "0");
       }

@@ -25,13 +25,17 @@ export const Operation = {
   packs: 16,
   recordTurn: 20,
   mask: 30,
+  updateGroup: 36,
+  controlGroup: 37,
+  reportEvents: 38,
+  describePolicy: 39,
 } as const;
 
 /** All that the engine needs to know of a policy. Being plain text, it outlives any instance. */
 export interface PolicyText {
   /** Absent for the default policy. */
   readonly source: string | undefined;
-  /** The run id and the keys, in hex. Empty when states are not signed. */
+  /** The run id and the keys, in hex. Empty when states are not signed. After a space, the run's membership. */
   readonly signing: string;
 }
 
@@ -121,7 +125,8 @@ function cross(
     const { written } = encoder.encodeInto(text, buffer);
     if (state) buffer.set(state, written);
     glue.run(operation, slot, written, state ? state.length : -1, mailbox);
-    const isStep = operation <= Operation.control || operation === Operation.recordTurn;
+    const isStep =
+      operation <= Operation.control || operation === Operation.recordTurn || operation === Operation.updateGroup;
     return isStep ? withVerdict(takeReply()) : takeReply();
   } catch (cause) {
     // A trap leaves the instance's stack and heap in any state. The next call replaces it, since

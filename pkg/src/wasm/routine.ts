@@ -8,6 +8,7 @@ interface Sent {
   state?: Uint8Array | undefined;
   output?: string | undefined;
   clipped?: true | undefined;
+  groups?: unknown;
   problems?: Problem[];
 }
 
@@ -29,7 +30,7 @@ export function withVerdict(sent: Sent | number): Sent & Partial<Body> {
     if (verdict) known[sent.routine] = copy(verdict);
     else verdict = copy(known[sent.routine] as Verdict);
   }
-  return { verdict, events, state: sent.state, output: sent.output, clipped: sent.clipped };
+  return { verdict, events, state: sent.state, output: sent.output, clipped: sent.clipped, groups: sent.groups };
 }
 
 /** A caller may change the verdict that it gets. */

@@ -32,7 +32,7 @@ function isNodeRedisCluster(client: object): client is NodeRedisCluster {
 
 /** What the client puts before each key by itself. */
 export function keyPrefixOf(client: RedisClient): string {
-  const { options, _options } = client as Record<"options" | "_options", { keyPrefix?: unknown } | undefined>;
+  const { options, _options } = client as object as Record<"options" | "_options", { keyPrefix?: unknown } | undefined>;
   return String((options ?? _options)?.keyPrefix ?? "");
 }
 

@@ -47,8 +47,9 @@ if ARGV[1] and redis.pcall('HGET', KEYS[1], 'state') ~= ARGV[1] then return 'kep
 return redis.call('DEL', KEYS[1], KEYS[2]) > 0 and 'done' or 'kept'`;
 
 export const CHANGED_AT = `
+if redis.call('EXISTS', KEYS[1], KEYS[2]) == 0 then return 'none' end
 local at = redis.pcall('HGET', KEYS[1], 'at')
-return type(at) == 'string' and 'found\\n' .. at or 'none'`;
+return type(at) == 'string' and 'found\\n' .. at or 'found'`;
 
 /** It takes no keys, but a cursor and a pattern. */
 export const SCAN = `

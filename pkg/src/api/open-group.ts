@@ -1,0 +1,84 @@
+// A group of runs as a person sees it: a switch that stops them all, and what they have used.
+
+import type { Event, GroupInspection, PolicySource } from "../../generated/types.js";
+import { Operation, run } from "../wasm/engine.js";
+import { checkOptions, wrongType } from "../wasm/error.js";
+import { line } from "../wasm/request.js";
+import { askGroup } from "./group-blobs.js";
+import { loadPolicy, type Policy, textOf } from "./policy.js";
+import type { GroupRequest } from "./steps.js";
+import type { EventRange, Store } from "./store.js";
+import { checkStore } from "./stored-run.js";
+
+/** The options of `openGroup`. */
+export interface OpenGroupOptions {
+  /** The store of the group's runs. */
+  store: Store;
+  /** The kind of group, as in `groups` of `openGuard`: `tenant`. */
+  name: string;
+  /** Which one it is: `acme`. */
+  id: string;
+  /** Lets `inspect` show limits, and masks its secrets in a reason. Absent: the default policy. */
+  policy?: Policy | PolicySource | string | undefined;
+  /** The time in milliseconds. Absent: `Date.now`. */
+  now?: (() => number | undefined) | undefined;
+  /** How long to wait for each answer of the store. Absent: 5,000. */
+  timeoutMs?: number | undefined;
+}
+
+/** Why a group is halted or resumed, and by whom. */
+export interface GroupOrder {
+  /** For a halt, each run's model is told it. */
+  reason?: string | undefined;
+  /** For the log. */
+  by?: string | undefined;
+}
+
+/** All the runs that were opened with one id for one name. Each method gives the group as it then stands. */
+export interface Group {
+  /** Stops each run, new ones too, at its next call or turn. Text stands for `{ reason }`. */
+  halt(order: string | (GroupOrder & { reason: string })): Promise<GroupInspection>;
+  /** Lets them go on. */
+  resume(order?: string | GroupOrder): Promise<GroupInspection>;
+  /** Changes nothing. */
+  inspect(): Promise<GroupInspection>;
+  /** The log of its halts and resumptions. */
+  events(range?: EventRange): Promise<Event[]>;
+}
+
+type Step = { requests: GroupRequest[]; inspection?: GroupInspection };
+
+/**
+ * A group needs no creating: it is there once a run or a halt names it.
+ *
+ * @throws {CurblineError} `store_unavailable`, `store_damaged` or `state_inconsistent`, from every method.
+ */
+export function openGroup(options: OpenGroupOptions): Group {
+  checkOptions(options, "options", ["store", "name", "id", "policy", "now", "timeoutMs"]);
+  const { store, name, id, timeoutMs, now = () => Date.now() } = options;
+  if (typeof now !== "function") throw wrongType("options.now", "a function", now);
+  checkStore(store, timeoutMs);
+  const policy = textOf(loadPolicy(options.policy));
+  const step = (command: object) =>
+    run<Step>(Operation.controlGroup, policy, line({ ...command, group: { name, id } }));
+  // An inspection starts with the blob that has the log.
+  const logId = String(step({ type: "inspect" }).requests[0]?.key);
+
+  async function command(type: string, given: string | GroupOrder = {}): Promise<GroupInspection> {
+    const order = typeof given === "string" ? { reason: given } : given;
+    checkOptions(order, "order", ["reason", "by"]);
+    const [nowMs, answers] = [now(), [] as string[]];
+    for (;;) {
+      const { requests, inspection } = step({ ...order, type, nowMs, answers });
+      if (inspection) return inspection;
+      answers.push(...(await Promise.all(requests.map(({ key, body }) => askGroup(store, key, body, timeoutMs)))));
+    }
+  }
+
+  return {
+    halt: (order) => command("halt", order),
+    resume: (order) => command("resume", order),
+    inspect: () => command("inspect"),
+    events: (range) => store.events(logId, range),
+  };
+}

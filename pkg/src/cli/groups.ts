@@ -1,0 +1,20 @@
+// Groups on a command line: `tenant=acme`.
+
+import { UsageError } from "./errors.js";
+
+export const GROUP_OPTIONS = { group: "strings" } as const;
+
+export const GROUP_HELP = "  --group NAME=ID     a group that the run is in, such as team=web; it may be repeated";
+
+export function parseGroup(text: string, command: string): { name: string; id: string } {
+  const [, name, id] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
+  if (name && id) return { name, id };
+  throw new UsageError(`\`${text}\` is no group; write NAME=ID, such as tenant=acme`, command);
+}
+
+/** As `openGuard` takes them. */
+export function groupsOf({ group = [] }: { group?: string[] }, command: string): Record<string, string> {
+  const groups = new Map(group.map((text) => parseGroup(text, command)).map(({ name, id }) => [name, id]));
+  if (groups.size < group.length) throw new UsageError("a run is in one group of each name", command);
+  return Object.fromEntries(groups);
+}

@@ -1,0 +1,199 @@
+// `curbline status`: how the stored runs and groups stand, with an exit code for CI.
+
+import {
+  CurblineError,
+  type GroupInspection,
+  type Inspection,
+  inspect,
+  openGroup,
+  type Policy,
+  type StoreEntry,
+} from "curbline";
+import { GROUP_PREFIX } from "../api/store.js";
+import { excerpt, plural } from "../show/describe.js";
+import { Failure } from "./errors.js";
+import { parseGroup } from "./groups.js";
+import { parseOptions } from "./options.js";
+import { readPolicy } from "./policy.js";
+import { noSuchRun, type Place, runsOf, STORE_HELP, STORE_OPTIONS, withStore } from "./store.js";
+import { bold, dim, type Line, print, printJson, type Span, type Style, styled, table } from "./terminal.js";
+
+const help = `Show how stored runs and groups stand: the outcome, what is spent, and what is halted and why.
+
+Usage: curbline status [RUN...] [--group NAME=ID] [--store DIR|URL] [--policy FILE] [--json]
+
+Options:
+  --group NAME=ID     show this group; with no run or group named, all of both are shown
+  --policy FILE       the runs' policy, to show their limits beside what is spent
+  --json              one object: ok, runs and groups
+${STORE_HELP}
+
+Exit code: 0 when every run shown is running or completed. 1 when one is halted, stuck, unverified or
+damaged, or has an open circuit, when a group is halted, or when there is no run. 2 for a wrong command line.
+`;
+
+/** How far back in a log to look for the words of a halt. */
+const RECENT_EVENTS = 50;
+
+interface RunStatus
+  extends StoreEntry,
+    Partial<Pick<Inspection, "calls" | "refusals" | "budgets" | "limits" | "circuits">> {
+  outcome: Inspection["outcome"] | "damaged";
+  ok: boolean;
+  /** What has stopped it, and why. */
+  causes: { rule: string; reason: string }[];
+}
+
+type GroupStatus = { name: string; id: string } & GroupInspection;
+
+const STYLES: Record<RunStatus["outcome"], Style> = {
+  running: "cyan",
+  completed: "green",
+  stuck: "yellow",
+  unverified: "yellow",
+  halted: "alarm",
+  damaged: "alarm",
+};
+
+async function statusOf({ store }: Place, policy: Policy, entry: StoreEntry): Promise<RunStatus | undefined> {
+  try {
+    const state = await store.load(entry.runId);
+    if (!state) return undefined;
+    const { outcome, calls, refusals, budgets, limits, circuits, halts, events } = inspect(policy, state);
+    const isWell = outcome === "running" || outcome === "completed";
+    // The state keeps a halt's rule, and the log has its words.
+    const recent = isWell
+      ? []
+      : (await store.events(entry.runId, { after: Math.max(0, events - RECENT_EVENTS) })).reverse();
+    const causes = halts.map(({ rule, code }) => {
+      const ofRule = recent.filter((event) => event.rule === rule);
+      const event = ofRule.find((each) => (each.data as { gate?: string } | undefined)?.gate !== "halt") ?? ofRule[0];
+      return { rule, reason: event?.reason?.replace(`\`${rule}\`: `, "") ?? code };
+    });
+    const claim = halts.length === 0 ? recent.find(({ type }) => type.startsWith("stop_")) : undefined;
+    if (claim?.reason) causes.push({ rule: claim.rule ?? "stop", reason: claim.reason });
+    for (const { type, id, reason } of circuits) causes.push({ rule: `${type} circuit ${id}`, reason });
+    return {
+      ...entry,
+      outcome,
+      ok: isWell && circuits.length === 0,
+      causes,
+      calls,
+      refusals,
+      budgets,
+      limits,
+      circuits,
+    };
+  } catch (error) {
+    if (!(error instanceof CurblineError) || !["store_damaged", "state_inconsistent"].includes(error.code)) throw error;
+    return { ...entry, outcome: "damaged", ok: false, causes: [{ rule: error.code, reason: error.message }] };
+  }
+}
+
+const BUDGETS = {
+  calls: "calls",
+  turns: "turns",
+  modelTokens: "model tokens",
+  costUsd: "",
+  elapsedMs: "",
+  agents: "agents",
+  tokens: "output tokens",
+};
+
+/** Those with a limit, and of the rest what a person watches. */
+function spent(budgets: Partial<Inspection["budgets"]> = {}): string {
+  const parts = Object.entries(BUDGETS).flatMap(([key, unit]) => {
+    const { used = 0, limit } = budgets[key as keyof typeof BUDGETS] ?? {};
+    if (limit === undefined && (used === 0 || ["elapsedMs", "agents", "tokens"].includes(key))) return [];
+    const amount = (count: number) => {
+      if (key === "costUsd")
+        return `$${count.toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 4 })}`;
+      return key === "elapsedMs" ? `${Math.round(count / 1000)} s` : count.toLocaleString("en-US");
+    };
+    if (limit === undefined && unit) return plural(used, unit.slice(0, -1));
+    return `${amount(used)}${limit === undefined ? "" : ` of ${amount(limit)}`} ${unit}`.trim();
+  });
+  return parts.join(", ");
+}
+
+const time = (ms: number | undefined) => (ms === undefined ? "" : new Date(ms).toISOString().replace(/\.\d+/, ""));
+const detail = (...spans: Span[]): Line => ["    ", ...spans];
+const usedOf = ({ rule, used, limit }: GroupInspection["limits"][number]) =>
+  detail(dim(`${rule}: ${used} of ${limit}`));
+
+function runLines(runs: RunStatus[]): Line[] {
+  const rows = runs.map((run) => [
+    bold(excerpt(run.runId, 200)),
+    styled(STYLES[run.outcome], run.outcome),
+    dim(time(run.changedAtMs)),
+    [spent(run.budgets), run.refusals && `${run.refusals} refused`].filter(Boolean).join(", "),
+  ]);
+  return table(rows, "").flatMap((row, index) => [
+    row,
+    ...(runs[index]?.causes ?? []).map(({ rule, reason }) => detail(styled("red", rule), `: ${reason}`)),
+    ...(runs[index]?.limits ?? []).map(usedOf),
+  ]);
+}
+
+function groupLines({ name, id, halt, budgets, breakers, limits }: GroupStatus): Line[] {
+  return [
+    [
+      bold(`group ${name}=${id}`),
+      "  ",
+      halt ? styled("alarm", "halted") : styled("cyan", "running"),
+      `  ${spent(budgets)}`.trimEnd(),
+    ],
+    ...(halt ? [detail(styled("red", halt.by ?? "halted"), dim(` ${time(halt.atMs)}`), `: ${halt.reason}`)] : []),
+    ...breakers.map((breaker) =>
+      detail(styled("red", breaker.name), `: ${plural(breaker.failures, "failure")} in a row`),
+    ),
+    ...limits.map(usedOf),
+  ];
+}
+
+/** The runs, and each group that has a blob. */
+async function contents({ store }: Place) {
+  const [entries, groups] = [[] as StoreEntry[], new Map<string, { name: string; id: string }>()];
+  for await (const entry of store.list()) {
+    if (!entry.runId.startsWith(GROUP_PREFIX)) entries.push(entry);
+    else {
+      const [, name = "", id = ""] = entry.runId.split("/", 3).map(decodeURIComponent);
+      groups.set(JSON.stringify([name, id]), { name, id });
+    }
+  }
+  return { entries: entries.sort((a, b) => (a.changedAtMs ?? 0) - (b.changedAtMs ?? 0)), named: [...groups.values()] };
+}
+
+export async function run(args: string[]): Promise<number> {
+  const options = { group: "strings", policy: "string", json: "boolean", ...STORE_OPTIONS } as const;
+  const parsed = parseOptions(args, { command: "status", help, options });
+  if (parsed === undefined) return 0;
+  const { values, operands } = parsed;
+  const asked = (values.group ?? []).map((text) => parseGroup(text, "status"));
+  const policy = await readPolicy(values.policy);
+  return withStore(values, async (place) => {
+    const isAll = operands.length === 0 && asked.length === 0;
+    const { entries, named } = isAll ? await contents(place) : { entries: [], named: asked };
+    for (const runId of operands) {
+      const { value } = await runsOf(place.store, runId).next();
+      if (!value) throw noSuchRun(runId, place);
+      entries.push(value);
+    }
+    const [runs, groups]: [RunStatus[], GroupStatus[]] = [[], []];
+    for (const entry of entries) runs.push(...[(await statusOf(place, policy, entry)) ?? []].flat());
+    for (const group of named)
+      groups.push({ ...group, ...(await openGroup({ ...group, store: place.store, policy }).inspect()) });
+    const failing = runs.filter(({ ok }) => !ok).length;
+    const isEmpty = runs.length === 0 && asked.length === 0;
+    const ok = !isEmpty && failing === 0 && groups.every(({ halt }) => !halt);
+    // Set first, so that a reader who closes the pipe early does not turn a halt into a success.
+    if (!ok) process.exitCode = 1;
+    const total = dim(
+      `${plural(runs.length, "run")} in ${place.name}${failing > 0 ? `, ${failing} needing a person` : ""}.`,
+    );
+    if (values.json) await printJson({ ok, runs, groups }, 2);
+    else await print([...runLines(runs), ...groups.flatMap(groupLines), ...(isAll && !isEmpty ? ["", total] : [])]);
+    if (isEmpty) throw new Failure(`${place.name} holds no run`);
+    return ok ? 0 : 1;
+  });
+}

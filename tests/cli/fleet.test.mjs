@@ -1,0 +1,157 @@
+// The commands that look after stored runs, on a folder and on real Redis.
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { cpSync, rmSync, symlinkSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { openGuard } from "curbline";
+import { fileStore } from "curbline/stores/file";
+import { redisStore } from "curbline/stores/redis";
+import { Redis } from "ioredis";
+import { startRedis } from "../support/redis.mjs";
+import { curbline, file, root, scratch } from "./support.mjs";
+
+const server = await startRedis("--requirepass", "fake-password");
+const url = server.url.replace("//", "//:fake-password@");
+const client = new Redis(url);
+after(() => {
+  client.disconnect();
+  return server.stop();
+});
+
+const policy = {
+  budget: { calls: 3 },
+  rules: [
+    { id: "no-drop", when: { runs: "dropdb" }, effect: "halt" },
+    { id: "trial", when: { runs: "git push" }, effect: "refuse", mode: "shadow" },
+    { id: "unused", when: { tool: "never" }, effect: "warn" },
+  ],
+};
+const bash = (command) => ({ tool: "bash", args: { command } });
+const places = {
+  "a folder": {
+    where: "runs",
+    store: fileStore(join(scratch, "runs")),
+    age: (runId) => utimesSync(join(scratch, "runs", runId, "state"), 1, 1),
+  },
+  Redis: {
+    where: url,
+    store: redisStore(client, { ttlMs: 3_600_000 }),
+    age: (runId) => client.hset(`curbline:{${runId}}:state`, "at", 1000),
+  },
+};
+
+for (const [kind, { where, store, age }] of Object.entries(places)) {
+  test(`runs are shown, reset, halted, reported on and pruned in ${kind}`, async () => {
+    const run = (...args) => {
+      const done = curbline([...args, "--store", where]);
+      assert.doesNotMatch(done.stdout + done.stderr, /fake-password/);
+      return done;
+    };
+    const shows = ({ status, stdout, stderr }, code, pattern) => {
+      assert.match(stdout + stderr, pattern);
+      assert.equal(status, code);
+    };
+    const open = (runId) => openGuard({ policy, store, runId, groups: { team: "web" } });
+    const [fine, halted, spent] = await Promise.all(["fine", "Halted one", "spent"].map(open));
+    for (const line of ["git push", "git push -u origin main"]) await fine.decide(bash(line));
+    for (const line of ["git push", "dropdb shop", "ls"]) await halted.decide(bash(line));
+    for (const page of [1, 2, 3, 4]) await spent.decide({ tool: "read", args: { page } });
+
+    shows(
+      run("status"),
+      1,
+      /fine +running.*Halted one +halted.*no-drop: .*dropdb.*spent +halted.*3 of 3 calls.*3 runs/s,
+    );
+    shows(run("status", "fine"), 0, /^fine +running/);
+    shows(run("status", "typo"), 1, /holds no run `typo`/);
+
+    shows(run("reset", "Halted one", "--by", "ops"), 0, /lifted the halt by no-drop/);
+    assert.equal((await store.events("Halted one")).at(-1).data.approvedBy, "ops");
+    if (kind === "Redis") assert.ok((await client.pttl("curbline:{Halted%0020one}:state")) > 0);
+    assert.equal((await halted.decide(bash("pwd"))).verdict.allow, true);
+    shows(run("reset", "spent"), 1, /budget.calls.*raise that budget/);
+
+    shows(run("halt", "team=web", "--reason", "bad deploy"), 0, /Halted team=web/);
+    assert.match((await fine.decide(bash("ls"))).verdict.advice, /bad deploy/);
+    shows(run("status", "--group", "team=web"), 1, /team=web +halted.*bad deploy/s);
+    shows(run("resume", "team=web"), 0, /Resumed team=web/);
+    assert.equal((await fine.decide(bash("ls"))).verdict.allow, true);
+
+    shows(
+      run("report", "--policy", file("policy.json", policy)),
+      0,
+      /trial +would refuse +3 times +in 2 of 3 runs.*Never fired +unused/s,
+    );
+
+    await age("spent");
+    shows(run("prune", "--older-than", "30d", "--dry-run"), 0, /^spent.*Would remove 1 run /s);
+    shows(run("prune", "--older-than", "30d"), 0, /^spent.*Removed 1 run /s);
+    const { ok, runs, groups } = JSON.parse(run("status", "--json").stdout);
+    assert.deepEqual([ok, runs.map(({ runId }) => runId).sort(), groups.length], [true, ["Halted one", "fine"], 1]);
+  });
+}
+
+test("a bare `status` finds the hook's sessions, and `halt` reaches them", () => {
+  const env = { XDG_STATE_HOME: join(scratch, "home") };
+  assert.equal(curbline(["status"], { env }).status, 1);
+  const event = {
+    hook_event_name: "PreToolUse",
+    session_id: "s1",
+    tool_name: "Read",
+    tool_input: { file_path: "a" },
+    cwd: scratch,
+  };
+  const hook = (id) =>
+    curbline(["hook", "claude-code", "--group", "team=web"], {
+      env,
+      input: JSON.stringify({ ...event, tool_use_id: id }),
+    });
+  assert.equal(hook("1").stdout, "");
+  assert.equal(curbline(["status"], { env }).status, 0);
+  curbline(["halt", "team=web", "--reason", "bad deploy"], { env });
+  assert.match(hook("2").stdout, /bad deploy/);
+  assert.match(curbline(["status"], { env }).stdout, /s1 +halted/);
+});
+
+test("`report` reads files and folders, old logs too, and counts a log once", () => {
+  const json = (...paths) => JSON.parse(curbline(["report", "--json", ...paths]).stdout);
+  const trial = json("runs", "runs/fine/events.jsonl").rules.find(({ rule }) => rule === "trial");
+  assert.deepEqual([trial.fired, trial.runs, trial.examples.length], [3, 2, 2]);
+  assert.ok(json(join(root, "tests/fixtures/v1")).rules.length > 0);
+  assert.match(curbline(["report", file("other.jsonl", '{"a":1}\n')]).stderr, /other.jsonl:1: not an event/);
+});
+
+test("a damaged run is shown as such, and is not pruned", () => {
+  rmSync(join(scratch, "runs/fine/events.jsonl"));
+  places["a folder"].age("fine");
+  assert.match(curbline(["status", "--store", "runs"]).stdout, /fine +damaged.*events.jsonl is missing/s);
+  const { status, stderr } = curbline(["prune", "--store", "runs", "--older-than", "1d"]);
+  assert.deepEqual([status, /`fine` is damaged/.test(stderr)], [1, true]);
+});
+
+test("a mistake is named", () => {
+  for (const [args, code, message] of [
+    [["halt", "team=web"], 2, /needs `--reason`/],
+    [["halt", "web", "--reason", "x"], 2, /write NAME=ID/],
+    [["halt", "team=web", "--reason", "x", "--store", "typo"], 1, /typo: no such file or folder/],
+    [["prune", "--older-than", "30"], 2, /`30` is no age/],
+    [["status", "--store", server.url], 1, /NOAUTH|auth/i],
+  ]) {
+    const { status, stderr } = curbline(args);
+    assert.match(stderr, message);
+    assert.equal(status, code);
+  }
+});
+
+test("a Redis URL uses the client that the project has, and says when it has none", () => {
+  const project = join(scratch, "project");
+  for (const part of ["package.json", "dist"])
+    cpSync(join(root, part), join(project, "node_modules/curbline", part), { recursive: true });
+  const main = join(project, "node_modules/curbline/dist/cli/main.js");
+  const status = () =>
+    spawnSync(process.execPath, [main, "status"], { cwd: project, encoding: "utf8", env: { CURBLINE_STORE: url } });
+  assert.match(status().stderr, /npm install ioredis/);
+  symlinkSync(join(root, "node_modules/redis"), join(project, "node_modules/redis"));
+  assert.match(status().stdout, /fine +running/);
+});

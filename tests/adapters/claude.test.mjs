@@ -38,10 +38,11 @@ for (const [name, driver] of Object.entries({ "the SDK's hooks": claudeChat, "th
 
     test("a check that outlasts its timeout has not passed", async (t) => {
       const chat = await converse(t, driver, { policy: { stop: { checks: ["sh check.sh"] } } });
-      writeFileSync(join(chat.cwd, "check.sh"), "sleep 30");
+      writeFileSync(join(chat.cwd, "check.sh"), "sleep 5; exit 1");
       const slow = { tool: "Bash", args: { command: "sh check.sh", timeout: 100 } };
       const { shown } = await chat.send([[bash("touch new.txt")], [slow]]);
-      assert.match(shown[2], /\[curbline\].*sh check\.sh/s);
+      // It goes on in the background, and the claim is judged once it has ended.
+      assert.match(shown.slice(2).join(), /\[curbline\].*sh check\.sh/s);
     });
 
     test("a stop is refused until a check has passed since the last change", async (t) => {

@@ -124,6 +124,14 @@ test("Claude Code: a pause is not judged, and a sub-agent answers once for its o
   assert.equal((await stop("Stop", { background_tasks: [] })).decision, "block");
 });
 
+test("Claude Code: a session that ends in a pause is judged then", async () => {
+  const { send, guard } = session("claude-code", { stop: { checks: ["npm test"] } });
+  await send("PostToolUse", { ...use("Write", { file_path: "/app/a.js" }, "t1"), tool_response: {} });
+  await send("Stop", { background_tasks: [{ id: "b1", type: "shell", status: "running" }] });
+  assert.equal(guard.inspect().outcome, "running");
+  assert.deepEqual([await send("SessionEnd"), guard.inspect().outcome], [{}, "unverified"]);
+});
+
 test("Claude Code: WebFetch's status is read", async () => {
   const tool_response = { code: 503, codeText: "", result: "Come back later" };
   const { send, guard } = session("claude-code");

@@ -97,11 +97,12 @@ test("an old Claude Code gets only the events that it accepts, and a newer one a
     "PostToolUseFailure",
     "SubagentStop",
     "Stop",
+    "SessionEnd",
   ]);
   fs.writeFileSync(at(CLAUDE), read(CLAUDE).replaceAll("--policy", "--secret-env TOKEN --policy"));
   fs.writeFileSync(at("../bin/claude"), "#!/bin/sh\necho 2.2.0");
   init("claude-code");
-  assert.equal(Object.keys(hooks(CLAUDE)).length, 8);
+  assert.equal(Object.keys(hooks(CLAUDE)).length, 9);
   for (const [
     {
       hooks: [hook],

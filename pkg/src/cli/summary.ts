@@ -3,7 +3,7 @@
 import { plural } from "../show/describe.js";
 import { type Effect, keepsBack, stops } from "../show/findings.js";
 import { nothingSpent, spendingText } from "../show/savings.js";
-import { bold, dim, EFFECT_STYLES, type Line, styled, table } from "./terminal.js";
+import { bold, columns, dim, EFFECT_STYLES, type Line, styled, table, wrap } from "./terminal.js";
 import type { Replayed } from "./timeline.js";
 
 /** The runs of one file that drew no warning. */
@@ -71,7 +71,7 @@ export class Tally {
       ...table(
         causes.map(({ effect, code, runs }) => [styled(EFFECT_STYLES[effect], effect), code, plural(runs, "run")]),
       ),
-      ...(notes.length > 0 ? [dim(notes.join(" "))] : []),
+      ...(notes.length > 0 ? wrap(notes.join(" "), columns()).map(dim) : []),
       ...(this.faults > 0 ? [styled("red", `Not all of the input was judged: ${plural(this.faults, "error")}.`)] : []),
     ];
   }

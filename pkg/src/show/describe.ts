@@ -61,7 +61,7 @@ export function describe(step: Step): { title: string; detail: string } {
     const { summary, message, last_assistant_message: last } = step.stop;
     return { title: "“done”", detail: string(summary ?? message ?? last) ?? argsText(step.stop) };
   }
-  if ("turn" in step) return { title: "model", detail: string(step.turn.text) ?? "" };
+  if ("turn" in step) return { title: "model", detail: string(step.turn.text) ?? "(no text)" };
   const { type, ...rest } = fields(step.control);
   if (type === "new_task") return { title: "user", detail: step.said || "a new task" };
   return { title: string(type) ?? "command", detail: step.said || argsText(rest) };

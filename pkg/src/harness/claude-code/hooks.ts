@@ -63,6 +63,8 @@ function happening(input: Fields): Happening | undefined {
         again: input.stop_hook_active === true,
       };
     }
+    case "SessionEnd":
+      return { kind: "end" };
     default:
       return undefined;
   }

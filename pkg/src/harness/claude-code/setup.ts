@@ -20,6 +20,7 @@ export const claudeCodeSetup: Setup = {
     PostToolBatch: "2.1.118",
     SubagentStop: undefined,
     Stop: undefined,
+    SessionEnd: undefined,
   },
   before: "PreToolUse",
   rootVariable: "CLAUDE_PROJECT_DIR",

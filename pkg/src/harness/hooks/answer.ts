@@ -56,6 +56,7 @@ async function replyTo(protocol: Protocol, host: Host, event: HookEvent): Promis
   const notebook = host.notebook(event.session);
   const notes = new Notes(notebook, event.subagent ?? "");
   if (host.batches && !notes.get("batches")) notes.set("batches", true);
+  if (event.kind === "end" && !notes.get("paused")) return PASS;
   const cursor = notes.get("cursor");
   const transcript = new Transcript(protocol, event.session, event.transcript, cursor?.offset ?? 0);
 
@@ -131,12 +132,17 @@ async function act(context: Context, event: HookEvent, { replies, openTurn }: Ca
     case "stop": {
       if (owed.action === "halt") return owed;
       notes.endTurn();
+      if (event.waiting || notes.get("paused")) notes.set("paused", event.waiting === true);
       // A sub-agent answers for its own changes, and only once: the main agent's claim is the one that counts.
       if (event.waiting || (event.subagent !== undefined && (event.again || !notes.get("changed")))) return PASS;
       const { verdict } = await guard.checkStop({ last_assistant_message: event.message });
       referee.report(verdict, { phase: "stop" });
       return stopReply(verdict);
     }
+    case "end":
+      // What was waited for never ended, so the pause was the claim of "done" after all.
+      await guard.checkStop({ last_assistant_message: "", final: true });
+      return PASS;
   }
 }
 

@@ -56,6 +56,8 @@ interface Values {
   cursor: Cursor;
   /** The agent says when a turn's calls have all ended. */
   batches: true;
+  /** The latest stop was a pause, and was not judged. */
+  paused: boolean;
   /** The transcript was waited for in vain. */
   unlogged: true;
   /** This agent has used a tool that can change files. */

@@ -27,7 +27,9 @@ export type Happening =
   /** A turn's calls have all ended. `result` is what a call came to if no `after` told of it. A `routine` batch shows that every turn will end with one. */
   | { kind: "batch"; uses: (Use & { result: Result })[]; routine: boolean }
   /** With `waiting`, the agent only pauses. With `again`, a hook has already sent it back. */
-  | { kind: "stop"; message: string; waiting?: boolean; again: boolean };
+  | { kind: "stop"; message: string; waiting?: boolean; again: boolean }
+  /** The session is over. */
+  | { kind: "end" };
 
 export type HookEvent = Happening & {
   session: string;

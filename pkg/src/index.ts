@@ -14,6 +14,7 @@ export { reportEvents } from "./api/report.js";
 export type { Controlled, Outcome, Recorded, State, StopPayload } from "./api/steps.js";
 export { checkStop, control, decide, record, recordTurn } from "./api/steps.js";
 export type { CommitOptions, EventRange, ManagedStore, Store, StoreEntry } from "./api/store.js";
+export { type GradedRun, type Tuning, type TuningScore, tune } from "./api/tune.js";
 export type { WrapOptions, Wrapped } from "./api/wrap.js";
 export type { AdapterOptions, VerdictSubject } from "./kit/referee.js";
 export { CurblineRefusal } from "./kit/refusal.js";

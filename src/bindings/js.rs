@@ -11,6 +11,7 @@ mod heap;
 mod policies;
 mod reply;
 mod routine;
+mod tune;
 
 use std::borrow::Cow;
 
@@ -52,6 +53,9 @@ pub fn run(operation: u32, policy: u32, text_bytes: u32, state_bytes: i32, mailb
             // Fetching the policy has checked its keys.
             14 => Ok(JsValue::NULL),
             20 => record_turn(&policy, frame),
+            27 => tune::survey(frame),
+            28 => tune::candidates(frame),
+            29 => tune::fit(frame),
             30 => mask(&policy, frame),
             15 => reply::plain(&files::wanted(frame.rest())),
             16 => reply::plain(&crate::packs()),

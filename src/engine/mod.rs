@@ -23,6 +23,8 @@ pub(crate) mod state;
 mod sum;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "js")]
+pub(crate) mod tune;
 mod validate;
 
 use std::borrow::Cow;

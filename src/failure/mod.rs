@@ -14,7 +14,6 @@ mod lines;
 mod phrases;
 mod protocol;
 mod render;
-#[expect(dead_code, reason = "the loop rules are about to use `says_denied`")]
 mod report;
 mod rules;
 mod standards;
@@ -31,7 +30,6 @@ pub(crate) use exit::{exit_code, is_unfinished};
 use fields::Fields;
 pub(crate) use protocol::wants_input;
 pub(crate) use render::result_text;
-#[expect(unused_imports, reason = "the loop rules are about to use `says_denied`")]
 pub(crate) use report::{reports_failure, says_denied};
 pub(crate) use rules::FailureSettings;
 pub(crate) use summary::Tally;

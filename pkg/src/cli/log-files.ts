@@ -7,6 +7,9 @@ import { EVENT_FILE } from "../harness/logs/formats/openhands.js";
 import { type Bytes, decodeText } from "../harness/logs/text.js";
 import { causeOf } from "./errors.js";
 
+/** In a folder, a file with such a name must be a log. Any other is read only if it turns out to be one. */
+export const LOG_NAME = /\.(jsonl?|ndjson|traj)(\.gz|\.zst)?$/i;
+
 /** The files of an OpenHands conversation, in order, when `file` is one of them. */
 export async function eventFilesAround(file: string): Promise<string[] | undefined> {
   const folder = dirname(file);

@@ -6,6 +6,7 @@ import { Failure, suggestion, UsageError } from "./errors.js";
 const COMMANDS = new Map<string, () => Promise<{ run(args: string[]): Promise<number> }>>([
   ["init", () => import("./init.js")],
   ["replay", () => import("./replay.js")],
+  ["tune", () => import("./tune.js")],
   ["check", () => import("./check.js")],
   ["test", () => import("./test.js")],
   ["packs", () => import("./packs.js")],
@@ -28,6 +29,7 @@ Usage: curbline COMMAND [OPTIONS]
 Commands:
   init [AGENT]              guard Claude Code, Codex and Gemini CLI in this project
   replay FILE|FOLDER|-...   show what a policy would have done to recorded runs
+  tune FILE|FOLDER|-...     print a policy that is fitted to recorded runs
   check POLICY              validate a policy
   test POLICY CASES...      check a policy against its cases
   packs [NAME]              list the built-in policies, or print one

@@ -10,7 +10,7 @@ import { nothingSpent, spend } from "../show/savings.js";
 import { ChangeTally, changeLines, changesOf } from "./comparison.js";
 import { Failure } from "./errors.js";
 import { bytesOf, filesUnder, isFolder, nameOf, place, unpack } from "./files.js";
-import { eventFilesAround, joined, openerBeside } from "./log-files.js";
+import { eventFilesAround, joined, LOG_NAME, openerBeside } from "./log-files.js";
 import { parseOptions } from "./options.js";
 import { readPolicy } from "./policy.js";
 import { quietLine, Tally } from "./summary.js";
@@ -32,9 +32,6 @@ messages, SWE-agent, mini-swe-agent, OpenHands, ATIF, and Curbline's own runs.
 
 Exit code: 0 when all was read, whatever the verdicts; 1 when something was not; 2 for a wrong command line.
 `;
-
-/** In a folder, a file with such a name must be a log. Any other is read only if it turns out to be one. */
-const LOG_NAME = /\.(jsonl?|ndjson|traj)(\.gz|\.zst)?$/i;
 
 /** Without the dust that adding fractions leaves. */
 const dollars = (sum: number) => Number(sum.toFixed(6));

@@ -70,10 +70,10 @@ class Reader {
     yield { ...this.#run(OWN_FORMAT, start, steps), stepLines };
   }
 
-  #own({ id, steps: values }: Fields, line: number): Found {
+  #own({ id, success, steps: values }: Fields, line: number): Found {
     const steps = Array.isArray(values) ? ownSteps(values) : { fault: "`steps` is not a list" };
     if (!Array.isArray(steps)) return { fault: steps.fault, line };
-    const run = this.#run(OWN_FORMAT, line, steps);
+    const run = { ...this.#run(OWN_FORMAT, line, steps), ...(typeof success === "boolean" && { success }) };
     return typeof id === "string" || typeof id === "number" ? { ...run, id } : run;
   }
 

@@ -20,6 +20,8 @@ export interface Run {
   /** Where it starts in its file. */
   line: number;
   steps: Step[];
+  /** Its grade, which only `tune` may read. */
+  success?: boolean;
   /** The line of each step, when each is a record of its own. */
   stepLines?: number[];
 }

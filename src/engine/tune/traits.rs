@@ -1,0 +1,112 @@
+//! The traits that logs show: tools that poll, and arguments that are only prose.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::base::hash;
+use crate::engine::policy::Policy;
+use crate::input::{canonical, shape};
+use crate::model::Call;
+use crate::text::fingerprint;
+
+/// Fewer cases may be chance.
+const ENOUGH_CASES: u32 = 3;
+/// How far back a call is compared, as in the loop rules.
+const LOOK_BACK: usize = 48;
+
+shape! {
+    /// One call of a run.
+    #[derive(Default)]
+    pub(crate) struct Sample {
+        call: Call,
+        output: String,
+        failed: bool,
+    }
+}
+
+shape! {
+    /// How often a tool behaved as if it had a trait, and how often it did not.
+    #[derive(Clone, Default, Serialize)]
+    pub(crate) struct Clue {
+        pub(super) tool: String,
+        /// The argument that may be only prose. Absent: the trait is `polls`.
+        pub(super) arg: Option<String>,
+        pub(super) pro: u32,
+        pub(super) con: u32,
+    }
+}
+
+/// The clues of one run.
+pub(crate) fn survey(samples: &[Sample]) -> Vec<Clue> {
+    let answers: Vec<_> = samples.iter().map(|sample| fingerprint(&sample.output)).collect();
+    let (policy, mut clues) = (Policy::default(), Vec::new());
+    let mut calls: Vec<u64> = Vec::new();
+    // A call less one sentence, with that sentence and the call's answer.
+    let mut worded: Vec<(u64, &str, Option<u64>)> = Vec::new();
+    for (at, (sample, answer)) in samples.iter().zip(&answers).enumerate() {
+        let (tool, facts) = (&sample.call.tool, policy.settings.facts(&sample.call));
+        let mut note = |arg: Option<&String>, pro: bool| {
+            let (tool, arg) = (tool.clone(), arg.cloned());
+            add(&mut clues, &Clue { tool, arg, pro: pro.into(), con: (!pro).into() });
+        };
+        let call = facts.identity().0;
+        calls.push(call);
+        // A send gets one receipt whatever it says, and to excuse it would hide its loops.
+        if sample.failed || facts.verb().is_some_and(|verb| !verb.only_reads()) {
+            continue;
+        }
+        // A poll is repeated until its answer changes. A shell is no poll, whatever one line does.
+        let again = calls.iter().rev().nth(1) == Some(&call);
+        if again && facts.script().is_none() && answers.get(at.wrapping_sub(1)) == Some(answer) {
+            match samples.get(at.saturating_add(1)).filter(|next| next.call.tool == *tool) {
+                Some(next) if next.call.args == sample.call.args => {
+                    if !next.failed && answers.get(at.saturating_add(1)) != Some(answer) {
+                        note(None, true);
+                    }
+                }
+                _ => note(None, false),
+            }
+        }
+        // Prose changes while the answer stays, although the other arguments do change it.
+        let args = sample.call.args.value();
+        let fields = args.as_object().filter(|fields| fields.len() > 1 && answer.is_some());
+        for (name, value) in fields.into_iter().flat_map(canonical::entries) {
+            let Some(text) = sentence(value) else { continue };
+            let mut rest = Vec::new();
+            canonical::write(args, &[name], &mut rest);
+            let rest = hash::mix(hash::mix(facts.tool().0, name), rest);
+            let recent = || worded.iter().rev().take(LOOK_BACK);
+            let is_receipt = || recent().any(|other| other.0 != rest && other.2 == *answer);
+            if let Some(other) = recent().find(|other| other.0 == rest && other.1 != text)
+                && !is_receipt()
+            {
+                note(Some(name), other.2 == *answer);
+            }
+            worded.push((rest, text, *answer));
+        }
+    }
+    clues
+}
+
+fn sentence(value: &Value) -> Option<&str> {
+    value.as_str().filter(|text| text.split(' ').nth(2).is_some() && !text.contains('\n'))
+}
+
+fn add(clues: &mut Vec<Clue>, clue: &Clue) {
+    match clues.iter_mut().find(|known| known.tool == clue.tool && known.arg == clue.arg) {
+        Some(known) => {
+            known.pro = known.pro.saturating_add(clue.pro);
+            known.con = known.con.saturating_add(clue.con);
+        }
+        None => clues.push(clue.clone()),
+    }
+}
+
+/// The traits for which the clues of all runs mostly speak.
+pub(super) fn shown(clues: &[Clue]) -> Vec<Clue> {
+    let mut sums = Vec::new();
+    clues.iter().for_each(|clue| add(&mut sums, clue));
+    // In a policy, `*` in a name would stand for other tools too.
+    sums.retain(|sum| sum.pro >= ENOUGH_CASES && sum.pro > sum.con && !sum.tool.contains('*'));
+    sums
+}

@@ -16,7 +16,7 @@ fn top(path: &Path) -> String {
     for part in path.components() {
         match part {
             Component::ParentDir if parts.last().is_some_and(|last| *last != "..") => {
-                drop(parts.pop())
+                _ = parts.pop()
             }
             Component::CurDir => {}
             other => parts.push(other.as_os_str().to_str().unwrap()),

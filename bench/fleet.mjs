@@ -19,8 +19,18 @@ const groups = { fleet: "prod" };
 const CASES = [
   { name: "No group", calls: 30_000, policy: {} },
   { name: "A group, and no rule that the calls meet", calls: 30_000, policy: {}, groups },
-  { name: "One counter that every call meets", calls: 30_000, policy: limited({ count: 1e9, withinMs: 3_600_000 }), groups },
-  { name: "A limit `per` key, and a new key for every call", calls: 100_000, policy: limited({ count: 1, per: ["to"] }), groups },
+  {
+    name: "One counter that every call meets",
+    calls: 30_000,
+    policy: limited({ count: 1e9, withinMs: 3_600_000 }),
+    groups,
+  },
+  {
+    name: "A limit `per` key, and a new key for every call",
+    calls: 100_000,
+    policy: limited({ count: 1, per: ["to"] }),
+    groups,
+  },
 ];
 
 /** One of the processes. It answers each case with the times of its decisions. */
@@ -56,7 +66,7 @@ export async function fleet(scale = 1) {
   async function answers() {
     const all = await Promise.race([Promise.all(members.map((each) => once(each, "message"))), died]);
     assert.notEqual(typeof all, "string", all);
-    return all.flat();
+    return all.map(([message]) => message);
   }
   async function play({ policy, groups }, calls, round) {
     await client.flushall();
@@ -67,14 +77,21 @@ export async function fleet(scale = 1) {
 
   try {
     await answers();
-    console.log("\n| | Decisions | A second | Median | 99th percentile | `retry_contention` |\n|---|---|---|---|---|---|");
+    console.log(
+      "\n| | Decisions | A second | Median | 99th percentile | `retry_contention` |\n|---|---|---|---|---|---|",
+    );
     for (const each of CASES) {
       await play(each, CASES[0].calls * scale * WARM_UP_SHARE, "warm");
       const { found, seconds } = await play(each, each.calls * scale, "run");
       const times = found.flatMap(({ decideMs }) => decideMs);
       const [contended, allowed] = ["contended", "allowed"].map((key) => found.reduce((sum, it) => sum + it[key], 0));
       assert.equal(allowed + contended, times.length, "a call was refused");
-      const { limits } = await openGroup({ store: redisStore(client), name: "fleet", id: "prod", policy: each.policy }).inspect();
+      const { limits } = await openGroup({
+        store: redisStore(client),
+        name: "fleet",
+        id: "prod",
+        policy: each.policy,
+      }).inspect();
       for (const { used } of limits) assert.equal(used, allowed, "the counter is off");
       const counts = [times.length, Math.round(times.length / seconds)].map((count) => count.toLocaleString("en-US"));
       const waits = [0.5, 0.99].map((share) => `${percentile(times, share).toFixed(0)} ms`);

@@ -155,3 +155,41 @@ test("a Redis URL uses the client that the project has, and says when it has non
   symlinkSync(join(root, "node_modules/redis"), join(project, "node_modules/redis"));
   assert.match(status().stdout, /fine +running/);
 });
+
+test("without the runs' policy, `status` sees loops, circuits and claims, and `reset` lifts the first two", async () => {
+  const store = fileStore(join(scratch, "ends"));
+  const open = (runId, policy) => openGuard({ policy, store, runId });
+  const [looping, broken, claiming] = [
+    await open("looping"),
+    await open("broken"),
+    await open("claiming", { stop: { require: ["npm test"] } }),
+  ];
+  const step = async () => {
+    const { verdict } = await looping.decide(bash("cat notes.txt"));
+    if (verdict.allow) await looping.record(bash("cat notes.txt"), { output: "buy more milk" });
+    return verdict.effect;
+  };
+  for (let laps = 0; (await step()) !== "halt"; laps++) assert.ok(laps < 50);
+  await broken.control({
+    type: "open_circuit",
+    scope: { type: "mission", id: "default" },
+    trigger: "outage",
+    severity: "critical",
+  });
+  await claiming.record({ tool: "write_file", args: { path: "a.js" } }, { output: "ok", changedFiles: ["a.js"] });
+  for (let claims = 0; (await claiming.inspect()).outcome === "running"; claims++) {
+    assert.ok(claims < 10);
+    await claiming.checkStop({ last_assistant_message: "Done." });
+  }
+  const status = () =>
+    Object.fromEntries(
+      JSON.parse(curbline(["status", "--store", "ends", "--json"]).stdout).runs.map((run) => [
+        run.runId,
+        `${run.outcome} ${run.ok} ${run.causes.length}`,
+      ]),
+    );
+  assert.deepEqual(status(), { looping: "halted false 1", broken: "halted false 1", claiming: "unverified false 1" });
+  assert.equal(curbline(["reset", "looping", "broken", "--store", "ends"]).status, 0);
+  assert.deepEqual([await step(), (await broken.decide(bash("touch a"))).verdict.effect], ["allow", "allow"]);
+  assert.deepEqual(status(), { looping: "running true 0", broken: "running true 0", claiming: "unverified false 1" });
+});

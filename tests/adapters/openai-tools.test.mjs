@@ -6,6 +6,7 @@ import {
   applyPatchTool,
   computerTool,
   MemorySession,
+  Runner,
   RunState,
   run as sdkRun,
   shellTool,
@@ -13,8 +14,9 @@ import {
   toolSearchTool,
   Usage,
 } from "@openai/agents";
-import { createGuard } from "curbline";
+import { createGuard, openGuard } from "curbline";
 import { guardTools, run, tool } from "curbline/openai-agents";
+import { memoryStore } from "curbline/stores/memory";
 import { z } from "zod";
 import { scriptedModel } from "../../examples/scripted/openai-agents.mjs";
 import { call, PNG, play, SECRET, times } from "./support.mjs";
@@ -149,7 +151,7 @@ test("a computer's actions are judged, however the computer is made", async () =
       policy,
       answer: () => true,
     });
-    assert.deepEqual([ran.splice(0), asked, guard.inspect().calls], [["1,2", "ask"], 1, 3]);
+    assert.deepEqual([ran.splice(0), asked, guard.inspect().tools[0].completed], [["1,2", "ask"], 1, 3]);
     assert.ok(shown.every(({ output }) => output.data.startsWith("data:image/png")));
   }
 });
@@ -224,4 +226,33 @@ test("a model is sent back only within `maxTurns`, and a session gets each messa
   const said = (await session.getItems()).filter(({ role }) => role === "user");
   assert.equal(said.length, 2);
   assert.match(JSON.stringify(said[1]), /\[curbline\].*npm test/);
+});
+
+test("a denied ask holds no share of a group's limit", async () => {
+  const once = { id: "once", when: { tool: "shell" }, limit: { count: 1, group: "tenant" }, effect: "refuse" };
+  const policy = { rules: [once, ...rule({ runs: "git push" }, "ask").rules] };
+  const guard = await openGuard({ policy, store: memoryStore(), runId: "run", groups: { tenant: "acme" } });
+  const ran = [];
+  const { outcome } = await drive(shellOf(ran), [shell("git push"), shell("ls"), shell("pwd")], {
+    guard,
+    answer: () => false,
+  });
+  assert.deepEqual([ran, outcome], [["ls"], "completed"]);
+});
+
+test("a model is priced by the agent's name for it, and one with no name is not priced as another", async (t) => {
+  const warn = t.mock.method(console, "warn", () => {});
+  const prices = { large: { input: 1e6, output: 0 }, "gpt-*": { input: 1, output: 1 } };
+  const runner = new Runner({ modelProvider: { getModel: () => scriptedModel(play([])) } });
+  const spent = [];
+  for (const model of ["large", scriptedModel(play([]))]) {
+    const guard = createGuard({ policy: { budget: { costUsd: 5, prices } } });
+    const tools = guardTools(guard, [tool({ name: "work", description: "", parameters, execute: () => "" })]);
+    await run(new Agent({ name: "worker", model, tools }), "Go.", { runner });
+    spent.push([guard.inspect().budgets.costUsd.used, warn.mock.callCount()]);
+  }
+  assert.deepEqual(spent, [
+    [1, 0],
+    [0, 1],
+  ]);
 });

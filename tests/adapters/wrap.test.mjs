@@ -216,3 +216,11 @@ test("parallel calls cannot pass a limit, and an ask that nobody answers holds n
   await Promise.allSettled([1, 1, 1, 1].map((amount) => pay({ amount })));
   assert.deepEqual(paid, [1, 1]);
 });
+
+test("a duplicate that nobody approves stays refused, however often it is tried", async () => {
+  let runs = 0;
+  const pay = createGuard({ policy: { tools: { pay: { idempotent: false } } } }).wrap("pay", () => ++runs);
+  await pay();
+  for (let tries = 0; tries < 3; tries++) await assert.rejects(pay(), CurblineRefusal);
+  assert.equal(runs, 1);
+});

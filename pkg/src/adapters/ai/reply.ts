@@ -10,8 +10,8 @@ export type Reply = Pick<StepResult<ToolSet>, "usage" | "finishReason" | "provid
 };
 
 export function turnOf({ content, usage, modelId, providerMetadata }: Reply): Turn & { text: string; calls: number } {
-  // Vercel's AI Gateway gives each call's price, as text.
-  const costUsd = Number(providerMetadata?.gateway?.cost ?? Number.NaN);
+  // Vercel's AI Gateway gives each call's price, as text. It is 0 for a call that the user's own key pays.
+  const costUsd = Number(providerMetadata?.gateway?.cost);
   return {
     text: content.map((part) => (part.type === "text" ? part.text : "")).join(""),
     calls: content.filter((part) => part.type === "tool-call" && !part.providerExecuted).length,
@@ -21,7 +21,7 @@ export function turnOf({ content, usage, modelId, providerMetadata }: Reply): Tu
       outputTokens: usage.outputTokens,
       cachedInputTokens: usage.inputTokenDetails.cacheReadTokens,
       cacheWriteTokens: usage.inputTokenDetails.cacheWriteTokens,
-      ...(costUsd >= 0 && { costUsd }),
+      ...(costUsd > 0 && { costUsd }),
     },
   };
 }

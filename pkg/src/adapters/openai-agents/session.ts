@@ -11,7 +11,7 @@ import { Meter } from "./meter.js";
 
 /** Options of `guardTools`. */
 export interface GuardToolsOptions extends AdapterOptions {
-  /** The model's name, for the policy's prices, where the agent gives none. Absent: the SDK's default model. */
+  /** The model's name, for the policy's prices, where the agent does not tell it. */
   model?: string | undefined;
 }
 
@@ -78,7 +78,7 @@ export class Session {
       await this.enter(context);
       if (this.referee.notice?.halt) throw halting(this.referee.notice);
     }
-    run.meter.model = modelOf(agent) ?? this.options.model ?? getDefaultModel();
+    run.meter.model = modelOf(agent) ?? this.options.model ?? (agent.model ? undefined : getDefaultModel());
   }
 
   agentEnded(context: RunContext, output: string): Promise<unknown> {
@@ -128,8 +128,8 @@ export class Session {
     if (own && (await this.#wouldRun(call))) return true;
     const admission = await this.referee.admit(call);
     this.#waiting.set(call.id, { task, admission, shared: this.#waiting.has(call.id) });
-    if (admission.action === "ask" && inspect(this.guard.policy, undefined).limits?.length) {
-      // Under no turn, so that the result of the approved call is not taken for this one again.
+    if (admission.action === "ask" && inspect(this.guard.policy, undefined).rules?.length) {
+      // An ask would hold a share too. It is freed under no turn, or the approved call's result would count as a repeat.
       await this.referee.release({ ...admission.call, turn: undefined });
     }
     return admission.action === "run" ? own : admission.action === "ask";

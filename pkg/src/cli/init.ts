@@ -160,12 +160,12 @@ function verbOf({ before, after }: Edit, dryRun: boolean) {
 
 export async function run(args: string[]): Promise<number> {
   const options = { "dry-run": "boolean", undo: "boolean", user: "boolean" } as const;
-  const parsed = parseOptions(["all", ...args], { command: "init", help, options, operand: "", many: true });
+  const parsed = parseOptions(args, { command: "init", help, options });
   if (parsed === undefined) return 0;
   const { "dry-run": dryRun = false, undo = false, user: isForUser } = parsed.values;
   const target = isForUser ? user() : project();
   const isWanted = (agent: CodingAgent) => !isForUser || fs.existsSync(dirname(target.settingsOf(agent)));
-  const named = [...new Set(parsed.operands)].filter((name) => name !== "all").map((name) => agentNamed(name, "init"));
+  const named = [...new Set(parsed.operands)].map((name) => agentNamed(name, "init"));
   const agents = named.length > 0 ? named : AGENTS.filter(isWanted);
   if (agents.length === 0)
     throw new Failure("no coding agent has a folder in your home; name one, as in `curbline init codex --user`");

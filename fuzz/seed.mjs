@@ -11,16 +11,21 @@ const ops = transcript.flatMap(({ ops }) => ops);
 const strings = (value) => (typeof value === "string" ? [value] : Object.values(value ?? {}).flatMap(strings));
 const line = ({ call, result, command }) => JSON.stringify({ call, result, command });
 
+const args = ops.flatMap(({ call }) => strings(call?.args));
+
 const seeds = {
+  globs: args.map((text) => `**/{.env,[a-z]*.p?}\n${text}`),
+  hosts: args,
   input: transcript.map(({ ops }) => ops.slice(0, 16).map(line).join("\n")),
   normalise: ops.flatMap(({ result }) => strings(result)),
+  paths: args,
   policy: ops.map(({ policy }) => JSON.stringify(policy)),
   redact: ops.flatMap(({ call, result, command }) => strings([call, result, command])),
   rules: transcript.flatMap(({ ops }) => {
     const calls = ops.flatMap(({ call }) => call ?? []).slice(0, 8);
     return (ops[0]?.policy.rules ?? []).map((rule) => [rule, ...calls].map((it) => JSON.stringify(it)).join("\n"));
   }),
-  shell: ops.flatMap(({ call }) => strings(call?.args)),
+  shell: args,
   // The last state of a scenario is its richest.
   state: transcript.map(({ ops }) => Buffer.from(ops.findLast((op) => op.outcome.state)?.outcome.state ?? "", "hex")),
   stop: ops.flatMap(({ payload }) => [JSON.stringify(payload), ...strings(payload)]),

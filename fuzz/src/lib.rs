@@ -86,3 +86,17 @@ pub fn exercise(policy: &Policy, mut state: Option<Vec<u8>>) {
     }
     curbline::verify_events(policy, Some(&state), &[]).unwrap();
 }
+
+/// A policy with one rule that refuses, if that loads.
+pub fn refusing(when: serde_json::Value, unless: serde_json::Value) -> Option<Policy> {
+    let rule = json!({ "id": "rule", "when": when, "unless": unless, "effect": "refuse" });
+    Policy::from_value(json!({ "rules": [rule] })).ok()
+}
+
+/// Whether a first call, in `/app`, is allowed.
+pub fn allows(policy: &Policy, mut call: Call) -> bool {
+    (call.cwd, call.home) = (Some("/app".into()), Some("/home/user".into()));
+    let decided = curbline::decide(policy, None, &call).unwrap();
+    check(policy, &decided.verdict, &decided.state);
+    decided.verdict.allow
+}

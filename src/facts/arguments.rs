@@ -61,6 +61,11 @@ pub(super) fn add(facts: &Facts<'_>, folder: &str, targets: &mut Targets) {
         Some(Ok(parsed)) => reader.value("", parsed.value(), parsed.value()),
         Some(Err(_)) | None => reader.value("", args, args),
     }
+    let searches_files =
+        verb == Some(Verb::Grep) || (verb == Some(Verb::Search) && args.get("include").is_some());
+    if searches_files && !runs_line && reader.targets.reads.is_empty() {
+        reader.path(".", false, args);
+    }
 }
 
 impl Reader<'_> {
@@ -109,27 +114,30 @@ impl Reader<'_> {
             key.is_empty() || listed!(last, "source src from destination dest dst to target");
         let is_file_url = text.starts_with("file:") && self.touch != Touch::READ;
         if listed!(last, "url urls uri href host hosts hostname domain endpoint") && !is_file_url {
-            if !self.targets.add_url(text) && (!text.starts_with('/') || text.starts_with("//")) {
+            // An `endpoint` or a `domain` may also be a mere name.
+            let is_address =
+                listed!(last, "url urls host hosts hostname") || text.contains(['.', ':']);
+            let is_relative = text.starts_with(['/', '.']) && !text.starts_with("//");
+            if !self.targets.add_url(text) && is_address && !is_relative {
                 self.targets.add_host(Host::of_address(text));
             }
-        } else if self.fetches && text.contains(' ') {
+            return;
+        }
+        if self.fetches && text.contains(' ') {
             urls_in(text).for_each(|url| _ = self.targets.add_url(url));
-        } else if (!is_file_url && !text.trim().contains(' ') && self.targets.add_url(text))
-            || text.contains('\n')
-            || (key == "path" && holder.get("method").is_some())
-        {
-            // It is a URL, a text or the path of a request, and no file.
-        } else if names_path
+        } else if !is_file_url && !names_path && !text.trim().contains(' ') {
+            self.targets.add_url(text);
+        } else if names_path {
+            self.targets.add_host(Host::of_url(text));
+        }
+        let is_text = text.contains('\n') && !listed!(last, "path filepath");
+        let is_route = key == "path" && holder.get("method").is_some();
+        let is_path = names_path
             || is_file_url
             || (may_name_path && self.is_path(text, key.is_empty()))
-            || (listed!(last, "include") && self.verb == Some(Verb::Read))
-        {
+            || (listed!(last, "include") && self.verb == Some(Verb::Read));
+        if is_path && !is_text && !is_route {
             self.path(text, is_target, holder);
-        } else if listed!(last, "glob include")
-            && matches!(self.verb, Some(Verb::Grep | Verb::Search))
-            && holder.get("path").is_none()
-        {
-            self.path(".", false, holder);
         }
     }
 

@@ -74,6 +74,8 @@ fn takes(wanted: Token<'_>, given: Token<'_>, need: Need) -> bool {
         }
     };
     match (wanted, given) {
+        // So `*[*]*` can excuse what is a glob.
+        (Token::OneOf("*"), Token::AnyText) => true,
         (_, Token::Letter(UNKNOWN) | Token::AnyText) => false,
         (Token::AnyLetter, _) => true,
         (Token::Letter(wanted), Token::Letter(letter)) => cases(letter).contains(&wanted),
@@ -133,4 +135,52 @@ fn agree(wanted: &str, wanted_is_glob: bool, name: &str, is_glob: bool, need: Ne
         }
     }
     is_at_end
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Need, matches};
+
+    /// The slow and plain way, for a name that is no glob.
+    fn fits(glob: &[u8], name: &[u8]) -> bool {
+        match (glob, name) {
+            ([b'*', rest @ ..], _) => (0..=name.len()).any(|at| fits(rest, &name[at..])),
+            ([wanted, rest @ ..], [given, more @ ..]) => {
+                (wanted == given || *wanted == b'?') && fits(rest, more)
+            }
+            _ => glob.is_empty() && name.is_empty(),
+        }
+    }
+
+    fn texts(letters: &str, longest: usize) -> Vec<String> {
+        let longer = |texts: &Vec<String>| {
+            Some(
+                texts
+                    .iter()
+                    .flat_map(|it| letters.chars().map(move |c| format!("{it}{c}")))
+                    .collect(),
+            )
+        };
+        std::iter::successors(Some(vec![String::new()]), longer)
+            .skip(1)
+            .take(longest)
+            .flatten()
+            .collect()
+    }
+
+    #[test]
+    fn two_globs_agree_as_their_names_do() {
+        let (globs, names) = (texts("ab*?", 3), texts("abc", 5));
+        let fitting =
+            |glob: &String| names.iter().map(|it| fits(glob.as_bytes(), it.as_bytes())).collect();
+        let fitting: Vec<Vec<bool>> = globs.iter().map(fitting).collect();
+        for (wanted, its_names) in globs.iter().zip(&fitting) {
+            for (given, other_names) in globs.iter().zip(&fitting) {
+                let mut both = its_names.iter().zip(other_names);
+                let (share, covers) = (both.clone().any(|(a, b)| a & b), both.all(|(a, b)| a | !b));
+                assert_eq!(matches(wanted, given, true, Need::May), share, "{wanted} {given}");
+                assert!(covers || !matches(wanted, given, true, Need::Surely), "{wanted} {given}");
+            }
+        }
+    }
 }

@@ -102,8 +102,12 @@ impl Glob {
                 return false;
             }
         }
-        let mut places = self.with_skips(1);
+        let (mut places, mut stops_at_folder) = (self.with_skips(1), false);
         for part in rest {
+            // `cat src/*` shows no file in a `secrets` folder that the glob may expand to.
+            let only_reaches_end =
+                need == Need::May && places >> self.parts.len() == 0 && is_open && floats;
+            stops_at_folder = only_reaches_end && path.is_glob && part.starts_with('*');
             let mut next = 0;
             for (at, wanted) in self.parts.iter().enumerate() {
                 let (here, after) = (1 << at, 2 << at);
@@ -115,13 +119,16 @@ impl Glob {
                 } else if places & here == 0 {
                 } else if wanted == "**" {
                     next |= here;
-                } else if !is_deep(part) && name_glob::matches(wanted, part, path.is_glob, need) {
+                } else if (!is_deep(part) || wanted.contains("[*]"))
+                    && name_glob::matches(wanted, part, path.is_glob, need)
+                {
                     next |= after;
                 }
             }
             places = self.with_skips(next);
         }
-        places >> self.parts.len() != 0 || (is_tree && places >> if floats { 2 } else { 0 } != 0)
+        (places >> self.parts.len() != 0 && !stops_at_folder)
+            || (is_tree && places >> if floats { 2 } else { 0 } != 0)
     }
 
     /// Adds the places after each `**`, which may stand for nothing.

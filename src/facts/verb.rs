@@ -31,13 +31,13 @@ pub(crate) enum Verb {
 }
 
 impl Verb {
-    /// The first verb in the tool's name. One that changes outranks one that reads.
+    /// The first verb in the tool's name. One that changes files outranks one that reads.
     pub(super) fn of(call: &Call) -> Option<Self> {
         let mut verb = None;
         for word in words(call.tool.rsplit("__").next().unwrap_or("")) {
             let found = Self::named(word);
-            let outranks = |found: Self| !found.only_reads() || verb.is_none_or(Self::only_reads);
-            verb = found.filter(|found| outranks(*found)).or(verb);
+            let is_weak = verb.is_none_or(|later: Self| later.only_reads() || later == Self::Send);
+            verb = found.filter(|found| is_weak || !found.only_reads()).or(verb);
         }
         // An editor is told what to do in an argument.
         let told = || {

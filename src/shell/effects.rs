@@ -52,7 +52,8 @@ pub(super) fn describe(words: &[Word<'_>], visit: &mut dyn FnMut(Role, &str)) {
         }
     }
     let entry = args.entry;
-    let kept = if given.contains(Role::DRY) { !CHANGES } else { Role::all() };
+    let is_dry = given.contains(Role::DRY) && !given.contains(Role::CHANGE);
+    let kept = if is_dry { !CHANGES } else { Role::all() };
     let mut visit = |role: Role, text: &str| visit(role & kept, text);
     values.into_iter().for_each(|(role, value)| visit(role, value));
     let mut operands = operands.as_slice();
@@ -79,7 +80,7 @@ pub(super) fn describe(words: &[Word<'_>], visit: &mut dyn FnMut(Role, &str)) {
     for operand in operands {
         if role == Role::REVISION {
             // `git checkout` takes a branch or a file, which only their looks tell apart.
-            if looks_like_file(operand) {
+            if looks_like_file(operand) || operand.ends_with(['/', '*']) {
                 visit(Role::WRITE | Role::TREE, operand);
             }
         } else if includes.is_empty() || !role.contains(Role::TREE) {
@@ -113,12 +114,14 @@ fn copy(operands: &[&str], folder: Option<&str>, role: Role, visit: &mut dyn FnM
         (None, [sources @ .., target]) if !sources.is_empty() => (*target, sources),
         (None, _) => (".", operands),
     };
-    let target = crate::text::head(target, MAX_PATH_BYTES);
     let name = base_name(target);
     let is_folder = folder.is_some() || sources.len() > 1 || matches!(name, "" | "." | ".." | "~");
     let is_file = !is_folder && name.get(1..).is_some_and(looks_like_file) && !name.ends_with(".d");
     let written = (role & (Role::TREE | Role::DELETE | Role::REMOTE)) | Role::WRITE;
-    if !is_folder {
+    let is_too_long = target.len().saturating_mul(sources.len()) > MAX_COPIED_BYTES;
+    if is_too_long {
+        visit(written | Role::TREE, target);
+    } else if !is_folder {
         // A folder that is there already keeps what is in it.
         visit(if role.contains(Role::DELETE) { written } else { written & !Role::TREE }, target);
     }
@@ -127,7 +130,7 @@ fn copy(operands: &[&str], folder: Option<&str>, role: Role, visit: &mut dyn FnM
         // For `rsync`, a final slash means what is in the folder.
         let source =
             if role.contains(Role::REMOTE) { source } else { source.trim_end_matches('/') };
-        if !is_file {
+        if !is_file && !is_too_long {
             let name = base_name(source.rsplit(':').next().unwrap_or(source));
             let name = if name == ".." { "." } else { name };
             visit(written | Role::INCLUDE, &[target.trim_end_matches('/'), "/", name].concat());
@@ -135,8 +138,8 @@ fn copy(operands: &[&str], folder: Option<&str>, role: Role, visit: &mut dyn FnM
     }
 }
 
-/// No system opens a longer path.
-const MAX_PATH_BYTES: usize = 4096;
+/// If the paths of the copies would be longer than this, their whole folder is taken to be written.
+const MAX_COPIED_BYTES: usize = 16 * 1024;
 
 /// The folders that `find` starts from.
 fn starts<'w>(words: &'w [Word<'_>]) -> Vec<&'w str> {
@@ -154,8 +157,8 @@ pub(super) fn found<'a>(words: &[Word<'_>]) -> Vec<Word<'a>> {
         .enumerate()
         .filter_map(|(at, three)| match three {
             [before, test, name] if is_name(test) && !listed("! -not", before) => words
-                .get(at.saturating_add(3))
-                .is_none_or(|next| next != "-prune")
+                .get(at.saturating_add(3)..at.saturating_add(5))
+                .is_none_or(|next| next != ["-prune", "-o"])
                 .then_some(&**name),
             _ => None,
         })
@@ -179,6 +182,9 @@ fn find(words: &[Word<'_>], visit: &mut dyn FnMut(Role, &str)) {
             Arg::Subcommand(_) | Arg::Operand(_) => {}
         }
     }
+    // Nothing is lost with what is empty.
+    deletes &= !words.iter().any(|word| word == "-empty")
+        || words.iter().any(|word| listed("! -not -o", word));
     for glob in if deletes { found(words) } else { Vec::new() } {
         visit(Role::DELETE | Role::INCLUDE, &glob);
     }

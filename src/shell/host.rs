@@ -65,6 +65,12 @@ impl Host {
                 return host;
             }
         }
+        if text
+            .split_once(':')
+            .is_some_and(|(start, _)| listed("about data mailto javascript", start))
+        {
+            return None;
+        }
         let bare = || text.trim_start().trim_start_matches("//").split(['/', '?', '#']).next();
         Self::of_url(text).or_else(|| Self::of_authority(bare()?))
     }

@@ -7,6 +7,7 @@ use super::programs::{Program, Role, Trait};
 use super::shape::program_key;
 use super::{Doubt, Invocation, Part, Script, UNKNOWN, Word, base_name, is_unknown, program};
 use crate::base::hash;
+use crate::text::lexicon;
 
 /// How many of the files that a line writes are compared with the files that it runs.
 const WRITTEN_SCRIPTS: usize = 16;
@@ -25,6 +26,22 @@ pub(super) struct Index {
     /// What the line's expansions may hold.
     pub(super) values: Words,
     words: OnceCell<Words>,
+    /// A bit for each program and argument of the line, by which most rules are turned away
+    /// without a look at any command.
+    sketch: Vec<u64>,
+}
+
+/// Enough that a word which is absent seldom finds its bit set.
+const SKETCH_BITS_PER_WORD: usize = 16;
+
+/// Where in a sketch of this length the bit of a key is.
+fn bit_of(key: u32, length: usize) -> (usize, u64) {
+    (((key / 64) as usize).checked_rem(length).unwrap_or(0), 1 << (key % 64))
+}
+
+/// Equal for a word in any letter case.
+pub(super) fn word_key(word: &str) -> u32 {
+    hash::quick(lexicon::code(crate::text::head(word, 24).as_bytes()).to_le_bytes()) as u32
 }
 
 /// The different words of a text, however they are quoted.
@@ -90,9 +107,22 @@ impl Index {
         let unnamed = commands.iter().enumerate().filter(|(_, it)| it.has_unknown_program());
         let unnamed: Vec<usize> = unnamed.map(|(at, _)| at).collect();
         let expands = commands.iter().flat_map(|it| &it.words).any(|word| is_unknown(word));
+        let lists = commands.iter().map(|it| &it.words).chain(wrappers.iter().map(|it| &it.words));
+        let count: usize = lists.clone().map(Vec::len).sum();
+        let mut sketch = vec![0; count.saturating_mul(SKETCH_BITS_PER_WORD).div_ceil(64)];
+        let mut programs = Vec::new();
+        for words in lists {
+            let own = keys(words);
+            programs.push(own);
+            for key in own.into_iter().chain(words.iter().skip(1).map(|word| word_key(word))) {
+                let (at, bit) = bit_of(key, sketch.len());
+                sketch.get_mut(at).into_iter().for_each(|bits| *bits |= bit);
+            }
+        }
         Self {
-            commands: commands.iter().map(|command| keys(&command.words)).collect(),
-            wrappers: wrappers.iter().map(|wrapper| keys(&wrapper.words)).collect(),
+            wrappers: programs.split_off(commands.len()),
+            commands: programs,
+            sketch,
             filled,
             doubt: script.doubt().or((!unnamed.is_empty()).then_some(Doubt::RunsText)),
             unnamed,
@@ -103,6 +133,12 @@ impl Index {
             },
             words: OnceCell::new(),
         }
+    }
+
+    /// Whether the line may have a program or an argument with this key.
+    pub(super) fn may_have(&self, key: u32) -> bool {
+        let (at, bit) = bit_of(key, self.sketch.len());
+        self.sketch.get(at).is_some_and(|bits| bits & bit != 0)
     }
 
     /// How many commands and wrappers run this program.

@@ -16,6 +16,8 @@ impl<'a> Parser<'a, '_> {
             self.note_blind_run();
         }
         let known = Program::named(program(&words));
+        let args = Args::of(known, &words).past_subcommands();
+        let entry = args.entry;
         match known.grammar {
             Grammar::Find => return self.find(words),
             Grammar::Set => self.context = shell_options(&words, self.context).0,
@@ -29,13 +31,13 @@ impl<'a> Parser<'a, '_> {
             Grammar::Source => self.script_file(operands.first(), input, self.context),
             Grammar::Shell => return self.shell(words, input),
             Grammar::Usual | Grammar::Xargs | Grammar::Tar | Grammar::Dd => {
-                if let Some(wrapper) = as_wrapper(known, &words) {
-                    return self.unwrap(words, wrapper, input);
+                if starts_another(args) {
+                    return self.unwrap(words, entry, input);
                 }
             }
         }
         let at = self.mark();
-        self.push_known(known, words);
+        self.push_known(known, entry, words);
         self.take_input(at, input);
         self.shared.diverted |= self.shared.script.commands.get(at).is_some_and(|command| {
             matches!(command.program(), "exit" | "return") && !command.always_fails()
@@ -278,9 +280,8 @@ impl<'a> Parser<'a, '_> {
     }
 }
 
-/// The entry that says how the command starts another, if it does.
-fn as_wrapper(known: &'static Program, words: &[Word<'_>]) -> Option<&'static Program> {
-    let mut args = Args::of(known, words).past_subcommands();
+/// Whether the command is a wrapper. `args` is past its subcommands.
+fn starts_another(mut args: Args<'_>) -> bool {
     let entry = args.entry;
     // As `python -m` does.
     let mut by_option = || {
@@ -290,7 +291,7 @@ fn as_wrapper(known: &'static Program, words: &[Word<'_>]) -> Option<&'static Pr
         });
         roles.any(|role| role.contains(Role::WRAPS))
     };
-    (entry.wraps.is_some() || (entry.input == Role::CODE && by_option())).then_some(entry)
+    entry.wraps.is_some() || (entry.input == Role::CODE && by_option())
 }
 
 /// The names in a stream, if the line spells them out.

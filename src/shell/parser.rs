@@ -391,13 +391,19 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     pub(super) fn push(&mut self, words: Vec<Word<'a>>) {
-        self.push_known(Program::named(super::program(&words)), words);
+        let args = Args::new(&words);
+        self.push_known(args.entry, args.past_subcommands().entry, words);
     }
 
-    pub(super) fn push_known(&mut self, program: &'static Program, words: Vec<Word<'a>>) {
+    pub(super) fn push_known(
+        &mut self,
+        program: &'static Program,
+        entry: &'static Program,
+        words: Vec<Word<'a>>,
+    ) {
         self.shared.script.commands.push(Invocation {
             program,
-            entry: Args::of(program, &words).past_subcommands().entry,
+            entry,
             words,
             input: None,
             output_is_run: false,

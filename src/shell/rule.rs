@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::index::installed_program;
 use super::shape::{Held, Shape};
-use super::{Doubt, Part, Script, Word};
+use super::{Part, Script, Word};
 use crate::base::error::Problem;
 use crate::input::{At, Examples, Read, shape};
 use crate::text::quote;
@@ -56,28 +56,41 @@ impl CommandRule {
     pub(crate) fn possible_matches(&self, script: &Script<'_>) -> Vec<Part> {
         let Some(last) = self.shapes.last() else { return Vec::new() };
         let index = script.index();
-        let listed = last.key.map_or(script.commands.len().max(1), |key| index.count(key));
-        let is_in_doubt = index.doubt.is_some() && !self.output_is_run;
-        let mut found = Vec::new();
-        if listed > 0 || is_in_doubt {
-            let held = last.held_in(&index.values);
-            found = self.search(script, held);
+        let is_listed = last.key.is_none_or(|key| index.may_have(key));
+        if !is_listed && index.doubt.is_none() && !last.sets_variable() {
+            return Vec::new();
+        }
+        let held = last.held_in(&index.values);
+        let mut found = if is_listed && last.may_be_in(index, held) {
+            self.search(script, held)
+        } else {
+            Vec::new()
+        };
+        if let Some(doubt) = index.doubt.filter(|_| !self.output_is_run) {
+            let words = index.words(script);
             let mut unnamed = index.unnamed.iter().filter_map(|at| script.commands.get(*at));
-            // Words that the commands found do not account for may be one more.
-            let words = || index.words(script);
-            if is_in_doubt
-                && ((self.shapes.iter().all(|shape| shape.is_all_in(words()))
-                    && (found.is_empty() || last.mentions(words()) > listed))
-                    || (!last.is_bare() && unnamed.any(|c| last.has_parts(&c.words, held))))
+            // A mention that the commands found do not account for may be one more.
+            let listed = || last.key.map_or(script.commands.len(), |key| index.count(key));
+            if (self.shapes.iter().all(|shape| shape.is_all_in(words))
+                && (found.is_empty() || last.mentions(words) > listed()))
+                || (!last.is_bare() && unnamed.any(|it| last.has_parts(&it.words, held)))
             {
-                found.push(Part::Words(index.doubt.unwrap_or(Doubt::Unparsed)));
+                found.push(Part::Words(doubt));
             }
         }
-        let sets = |value: &Word<'_>| last.has_parts(&["".into(), value.clone()], Held::default());
-        if found.is_empty() && last.sets_variable() && script.values.iter().any(sets) {
+        if found.is_empty() && self.shapes.len() == 1 && self.variable_is_set(script) {
             found.push(Part::Line);
         }
         found
+    }
+
+    /// Whether the rule starts like `env HUSKY=0`, and the script sets that variable in any way.
+    fn variable_is_set(&self, script: &Script<'_>) -> bool {
+        self.shapes.first().filter(|shape| shape.sets_variable()).is_some_and(|shape| {
+            let sets =
+                |value: &Word<'_>| shape.has_parts(&["".into(), value.clone()], Held::default());
+            script.values.iter().any(sets)
+        })
     }
 
     /// Whether this part of the script is beyond doubt the rule's.
@@ -110,8 +123,9 @@ impl CommandRule {
         let (index, all) = (script.index(), self.shapes.len());
         // How many of the rule's shapes have been met on the way in to each wrapper.
         let mut met: Vec<usize> = Vec::new();
+        let outermost = usize::from(all > 1 && self.variable_is_set(script));
         let step = |met: &[usize], wrapper: Option<usize>, words: &[Word<'_>], keys: &[u32; 2]| {
-            let before = wrapper.and_then(|index| met.get(index)).copied().unwrap_or(0);
+            let before = wrapper.and_then(|index| met.get(index)).copied().unwrap_or(outermost);
             let values = if before.saturating_add(1) == all { values } else { Held::default() };
             let hit = self.shapes.get(before).is_some_and(|shape| {
                 shape.key.is_none_or(|key| keys.contains(&key)) && runs(shape, words, values)

@@ -10,7 +10,7 @@ use super::options::Args;
 use super::parser::Parser;
 use super::redirect::assigned_name;
 use super::word::is_name_byte;
-use super::{Script, Targets, UNKNOWN, Word, program};
+use super::{Invocation, Script, Targets, UNKNOWN, Word, program};
 
 /// Stands for a name that `find` or `xargs` fills in. It starts as a path, so it is never an option.
 pub(super) const FOUND: &str = "./\0_found";
@@ -92,11 +92,7 @@ impl<'a> Parser<'a, '_> {
     pub(super) fn printed_path(&self, first: usize) -> Word<'a> {
         Cow::Borrowed(match self.shared.script.commands.get(first..).unwrap_or_default() {
             [only] if only.program() == "pwd" => "PWD",
-            [only]
-                if only.program() == "mktemp" && only.words.iter().skip(1).all(|w| w == "-d") =>
-            {
-                "TMPDIR/tmp.XXXXXX"
-            }
+            [only] if only.program() == "mktemp" && is_temporary(only) => "TMPDIR/tmp.XXXXXX",
             _ => "",
         })
     }
@@ -107,6 +103,14 @@ impl<'a> Parser<'a, '_> {
             spellings.push(Spelling { word: word.clone(), is_loose, raw });
         }
     }
+}
+
+/// Whether this `mktemp` makes its file among the temporary ones.
+fn is_temporary(mktemp: &Invocation<'_>) -> bool {
+    let mut templates = mktemp.args().operands();
+    !mktemp.args().has("p tmpdir")
+        && templates
+            .all(|it| (it.starts_with("/tmp/") || mktemp.args().has("t")) && !it.contains(".."))
 }
 
 /// The values of a script's variables.
@@ -198,6 +202,9 @@ impl<'s> Variables<'s> {
             let length = part.bytes().take_while(|byte| is_name_byte(*byte)).count();
             let (name, after) = part.split_at_checked(length).unwrap_or((part, ""));
             let mut values = if name.is_empty() { vec!["\0"] } else { self.get(name, scope) };
+            if !targets.spend(values.iter().map(|value| value.len()).sum()) {
+                return Vec::new();
+            }
             if splits && !name.ends_with("PWD") {
                 values = values.iter().flat_map(|value| value.split(' ')).collect();
             }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::index::Words;
+use super::index::{Index, Words, word_key};
 use super::options::{Arg, Args};
 use super::programs::{Program, Role, Trait, unversioned};
 use super::{UNKNOWN, Word, program};
@@ -119,6 +119,15 @@ impl Shape {
         self.program == "env" && matches!(&*self.parts, [Part::Operand(text)] if text.contains('='))
     }
 
+    /// Whether the line may have the subcommand, as a word or in an expansion.
+    pub(super) fn may_be_in(&self, index: &Index, values: Held) -> bool {
+        let has = |(at, part): (usize, &Part)| match part {
+            Part::Subcommand(name) => values.0 & bit(at) != 0 || index.may_have(word_key(name)),
+            Part::Flag { .. } | Part::Operand(_) => true,
+        };
+        self.parts.iter().enumerate().all(has)
+    }
+
     pub(super) fn is_bare(&self) -> bool {
         self.parts.is_empty()
     }
@@ -205,29 +214,33 @@ impl Shape {
     }
 
     fn is_among(&self, part: &Part, words: &Words) -> bool {
+        // Words are parted at `=` too, so one side of it must do.
+        let has = |wanted: &str| {
+            let side = wanted.rsplit(['=', UNKNOWN]).find(|side| *side != "*").unwrap_or(wanted);
+            words
+                .all
+                .iter()
+                .any(|word| fits(side, &word.text) || (side == "~" && word.text == "HOME"))
+        };
         match part {
-            Part::Flag { name, .. } => {
+            Part::Flag { name, value } => {
                 let syntax = self.after_subcommands();
                 let mut options = words.all.iter().filter(|word| word.text.starts_with('-'));
                 options.any(|word| {
                     let words = ["".into(), word.text.as_str().into()];
                     syntax.with(&words).any(|arg| is_spelling(name, arg))
-                })
+                }) && value.as_deref().filter(|value| value.contains('=')).is_none_or(has)
             }
             Part::Subcommand(wanted) => {
                 words.all.iter().any(|word| wanted.eq_ignore_ascii_case(&word.text))
             }
-            Part::Operand(wanted) => {
-                let last = wanted.rsplit(['=', UNKNOWN]).next().unwrap_or(wanted);
-                let is_home = |word: &str| last == "~" && word == "HOME";
-                words.all.iter().any(|word| fits(last, &word.text) || is_home(&word.text))
-            }
+            Part::Operand(wanted) => has(wanted),
         }
     }
 
     /// The parts that are among `words`, wherever they stand.
     pub(super) fn held_in(&self, words: &Words) -> Held {
-        let parts = self.parts.iter().enumerate();
+        let parts = self.parts.iter().enumerate().filter(|_| !words.all.is_empty());
         Held(parts.filter(|(_, part)| self.is_among(part, words)).map(|(at, _)| bit(at)).sum())
     }
 

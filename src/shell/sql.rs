@@ -15,11 +15,12 @@ impl Parser<'_, '_> {
     pub(super) fn statements(&mut self, mut text: &str) {
         let first = self.mark();
         let mut words = vec![Cow::Borrowed("sql")];
-        loop {
+        while !self.shared.script.past_limits {
             let past = |skip: usize, end: &str| Some(text.get(skip..)?.split_once(end)?.1);
             let rest = match text.as_bytes() {
                 [] | [b';', ..] => {
                     if words.len() > 1 {
+                        self.count_token();
                         self.push(std::mem::replace(&mut words, vec![Cow::Borrowed("sql")]));
                     }
                     let Some(rest) = text.get(1..) else { break };

@@ -206,7 +206,9 @@ impl Targets {
         self.run = Some(Run { line, part: Part::Words(script.doubt().unwrap_or(Doubt::RunsText)) });
         if script.past_limits {
             self.add_unknown(Touch::all(), Extent::Everything);
-        } else if script.broken || script.opaque {
+        } else if script.broken
+            || script.commands.iter().any(|it| it.output_is_run) && script.opaque
+        {
             self.add_unknown(Touch::READ | Touch::WRITE, Extent::File);
         }
     }

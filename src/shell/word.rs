@@ -95,6 +95,7 @@ impl<'a> Parser<'a, '_> {
                     self.count_token();
                     if is_loose || has_backslash {
                         let raw = has_backslash.then(|| self.slice(start..self.at));
+                        let raw = raw.filter(|raw| !raw.starts_with('\\'));
                         self.note_spelling(&token.text, is_loose, raw);
                     }
                     return Some(token);
@@ -198,8 +199,8 @@ impl<'a> Parser<'a, '_> {
             [_, b'{', ..] => {
                 self.advance(2);
                 self.name(&mut name);
-                let is_plain =
-                    matches!(self.rest(), [b'}', ..] | [b':', b'?', ..] | [b'[', b'@', ..]);
+                let is_plain = listed("HOME TMPDIR", &name) && self.rest().starts_with(b":-")
+                    || matches!(self.rest(), [b'}', ..] | [b':', b'?', ..] | [b'[', b'@', ..]);
                 self.deeper(&mut |parser| parser.parameter(in_quotes));
                 // The value is changed, or the name would run into the text after it.
                 if name != "IFS" && (!is_plain || self.peek().is_some_and(is_name_byte)) {

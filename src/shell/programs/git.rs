@@ -86,12 +86,12 @@ pub(super) const PROGRAMS: &[Program] = &[program("git")
         rewrites("switch")
             .options("f|force|discard-changes c|create= C|force-create= orphan= conflict="),
         program("restore")
-            .options("s|source= S|staged W|worktree p|patch conflict= pathspec-from-file=READ")
+            .options("s|source= S|staged:DRY W|worktree:CHANGE p|patch conflict= pathspec-from-file=READ")
             .operands(all!(Role: WRITE TREE)),
         program("reset").options("hard soft mixed merge keep --"),
         program("clean")
             .options("f|force n|dry-run:DRY e|exclude= i|interactive")
-            .operands(all!(Role: DELETE TREE)),
+            .operands(all!(Role: WRITE TREE)),
         program("rm").options("r:TREE f|force cached:DRY n|dry-run:DRY").operands(Role::DELETE),
         program("mv").options("n|dry-run:DRY").operands(all!(Role: READ WRITE TREE DESTINATION)),
         rewrites("stash").options("m|message=").reader_if(only_shows),

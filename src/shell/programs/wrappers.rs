@@ -69,7 +69,7 @@ pub(super) const PROGRAMS: &[Program] = &[
         "p|project= c|config= e|env|environment= s|service= f|env-file=READ command=LINE",
     )
     .is(Trait::AFTER_DASHES)]),
-    active("dotenv env-cmd", "e=READ f|file=READ v= c").is(Trait::AFTER_DASHES),
+    active("dotenv dotenv-cli env-cmd", "e=READ f|file=READ v= c").is(Trait::AFTER_DASHES),
     active("nix-shell", "run|command=LINE").is(Trait::AFTER_DASHES).wraps_after(u8::MAX),
     program(
         "parallel tmux screen at batch crontab expect entr systemd-run cmd powershell pwsh wsl",

@@ -13,6 +13,8 @@ use crate::text::fingerprint;
 const ENOUGH_CASES: u32 = 3;
 /// How far back a call is compared, as in the loop rules.
 const LOOK_BACK: usize = 48;
+/// A status is short. A click that is repeated until the page changes is no poll.
+const STATUS_BYTES: usize = 400;
 
 shape! {
     /// One call of a run.
@@ -40,7 +42,7 @@ shape! {
 pub(crate) fn survey(samples: &[Sample]) -> Vec<Clue> {
     let answers: Vec<_> = samples.iter().map(|sample| fingerprint(&sample.output)).collect();
     let (policy, mut clues) = (Policy::default(), Vec::new());
-    let mut calls: Vec<u64> = Vec::new();
+    let mut latest = None;
     // A call less one sentence, with that sentence and the call's answer.
     let mut worded: Vec<(u64, &str, Option<u64>)> = Vec::new();
     for (at, (sample, answer)) in samples.iter().zip(&answers).enumerate() {
@@ -50,13 +52,16 @@ pub(crate) fn survey(samples: &[Sample]) -> Vec<Clue> {
             add(&mut clues, &Clue { tool, arg, pro: pro.into(), con: (!pro).into() });
         };
         let call = facts.identity().0;
-        calls.push(call);
+        let last_call = latest.replace((call, sample.call.turn));
         // A send gets one receipt whatever it says, and to excuse it would hide its loops.
         if sample.failed || facts.verb().is_some_and(|verb| !verb.only_reads()) {
             continue;
         }
-        // A poll is repeated until its answer changes. A shell is no poll, whatever one line does.
-        let again = calls.iter().rev().nth(1) == Some(&call);
+        // A poll comes turn after turn until its answer changes. One line makes no shell a poll.
+        let turn = sample.call.turn;
+        let again = last_call
+            .is_some_and(|(last, then)| last == call && (turn.is_none() || then != turn))
+            && sample.output.len() <= STATUS_BYTES;
         if again && facts.script().is_none() && answers.get(at.wrapping_sub(1)) == Some(answer) {
             match samples.get(at.saturating_add(1)).filter(|next| next.call.tool == *tool) {
                 Some(next) if next.call.args == sample.call.args => {

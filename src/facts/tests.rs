@@ -189,6 +189,8 @@ fn hosts_are_read_as_their_clients_read_them() {
         curl -O https://a.test/b?c => w:/p/b @a.test
         u=https://a.test; curl $u/$x $y => @a.test @$y
         wget -qO- a.test => @a.test
+        cd /b; wget a.test => w:/b @a.test
+        curl -K a 3<> b => r:/p/a r:/p/b w:/p/b @$(...)
         ssh -i ~/.ssh/id -p 22 -J b.test me@a.test ls => l:$(...) @b.test @a.test
         scp a me@b.test:/c => r:/p/a @b.test @b.test
         rsync -a b.test:c/ d/ => w+/p/d @b.test

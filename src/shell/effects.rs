@@ -55,6 +55,11 @@ pub(super) fn describe(words: &[Word<'_>], visit: &mut dyn FnMut(Role, &str)) {
     let is_dry = given.contains(Role::DRY) && !given.contains(Role::CHANGE);
     let kept = if is_dry { !CHANGES } else { Role::all() };
     let mut visit = |role: Role, text: &str| visit(role & kept, text);
+    let is_told_where = values.iter().any(|(role, _)| role.contains(Role::WRITE))
+        || (entry.operands == Role::WRITE && operands.len() > 1);
+    if entry.has(Trait::SAVES_HERE) && !is_told_where && !is_dry {
+        visit(Role::WRITE | Role::HERE, ".");
+    }
     values.into_iter().for_each(|(role, value)| visit(role, value));
     let mut operands = operands.as_slice();
     if let Some(role) = entry.first.filter(|_| !given.contains(Role::FIRST))

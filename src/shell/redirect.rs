@@ -187,7 +187,8 @@ impl<'a> Parser<'a, '_> {
             [b'>', b'&', ..] => ">&",
             [b'&', b'>', b'>', ..] if descriptor == 0 => "&>>",
             [b'&', b'>', ..] if descriptor == 0 => "&>",
-            [b'<' | b'>', b'>', ..] | [b'>', b'|', ..] => ">>",
+            [b'<', b'>', ..] => "<>",
+            [b'>', b'>' | b'|', ..] => ">>",
             [b'<', ..] => "<",
             [b'>', ..] => ">",
             _ => return false,
@@ -222,6 +223,7 @@ impl<'a> Parser<'a, '_> {
             }
             ">&" if target.text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-') => {}
             _ if listed("/dev/null /dev/stdout /dev/stderr /dev/tty", &target.text) => {}
+            "<>" => files.extend([(target.text.clone(), false), (target.text, true)]),
             _ => files.push((target.text, true)),
         }
         // With several descriptors in play, any of them may be the one that a shell reads.

@@ -240,6 +240,7 @@ impl Walk<'_> {
     }
 
     fn word(&mut self, role: Role, word: &str) {
+        self.targets.add_host(role.contains(Role::REROUTE).then(Host::unknown));
         if role.contains(Role::PATCH) {
             return in_patch(word, &mut |touch, path| self.path(touch, Extent::File, false, path));
         }

@@ -174,7 +174,10 @@ pub(super) const PROGRAMS: &[Program] = &[
         .options("r|recurse-paths:TREE x|exclude= P=")
         .first(Role::WRITE)
         .operands(Role::READ),
-    program("unzip").options("d=WRITE x= P=").first(Role::READ),
+    program("unzip")
+        .options("d=WRITE x= P= l:DRY p:DRY t:DRY")
+        .is(Trait::SAVES_HERE)
+        .first(Role::READ),
     program("gzip gunzip bzip2 bunzip2 xz unxz zstd")
         .options("c|stdout:DRY l|list:DRY t|test:DRY r|recursive:TREE o=WRITE")
         .operands(all!(Role: READ WRITE)),

@@ -59,7 +59,7 @@ pub(super) const PROGRAMS: &[Program] = &[program("git")
         program("fetch").options("depth= j|jobs=").first(Role::REMOTE).is(Trait::KEEPS_FILES),
         program("ls-remote").first(Role::REMOTE),
         rewrites("pull").options("depth= s|strategy= X|strategy-option=").first(Role::REMOTE),
-        program("clone")
+        program("clone").is(Trait::SAVES_HERE)
             .options("b|branch= depth= o|origin= c|config= j|jobs= filter= reference=")
             .first(all!(Role: REMOTE READ))
             .operands(Role::WRITE),

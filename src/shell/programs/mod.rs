@@ -66,6 +66,8 @@ bitflags! {
         const SHELL = 1 << 24;
         /// The command is not waited for.
         const DETACH = 1 << 25;
+        /// It may lead to hosts that the line does not name.
+        const REROUTE = 1 << 26;
     }
 }
 
@@ -110,6 +112,8 @@ bitflags! {
         const MORE_OPTIONS = 1 << 17;
         /// It passes on the lines that it is fed, or some of them.
         const FILTER = 1 << 18;
+        /// It writes in the working folder, unless it is told where to.
+        const SAVES_HERE = 1 << 19;
     }
 }
 

@@ -30,11 +30,11 @@ pub(super) const PROGRAMS: &[Program] = &[
             "X|request= d|data=DATA data-binary=DATA data-ascii=DATA data-urlencode=DATA data-raw= \
              json=DATA H|header=DATA I|head o|output=WRITE O|remote-name:HERE output-dir=FOLDER \
              u|user= T|upload-file=READ F|form=DATA form-string= k|insecure f|fail url=HOST \
-             x|proxy=HOST socks5=HOST socks5-hostname=HOST K|config=READ A|user-agent= e|referer= \
+             x|proxy=HOST socks5=HOST socks5-hostname=HOST K|config=READ,REROUTE A|user-agent= e|referer= \
              b|cookie= c|cookie-jar=WRITE D|dump-header=WRITE w|write-out= m|max-time= \
              connect-timeout= retry= retry-delay= retry-max-time= max-redirs= max-filesize= \
              limit-rate= r|range= C|continue-at= E|cert= key= cacert= capath= proto= resolve= \
-             connect-to= noproxy= interface= unix-socket= oauth2-bearer= aws-sigv4= U|proxy-user= \
+             connect-to=REROUTE noproxy= interface= unix-socket= oauth2-bearer= aws-sigv4= U|proxy-user= \
              trace=WRITE trace-ascii=WRITE stderr=WRITE netrc netrc-file= y= Y= z|time-cond=",
         )
         .operands(Role::HOST)
@@ -42,13 +42,13 @@ pub(super) const PROGRAMS: &[Program] = &[
     program("wget")
         .options(
             "O|output-document=WRITE o|output-file=WRITE a|append-output=WRITE \
-             P|directory-prefix=WRITE i|input-file=READ post-file=READ body-file=READ post-data= \
+             P|directory-prefix=WRITE i|input-file=READ,REROUTE spider:DRY post-file=READ body-file=READ post-data= \
              body-data= header= method= U|user-agent= user= password= t|tries= T|timeout= w|wait= \
              e|execute= l|level= A|accept= R|reject= limit-rate= referer= load-cookies=READ \
              save-cookies=WRITE",
         )
         .operands(Role::HOST)
-        .is(Trait::NO_SUBCOMMAND),
+        .is(all!(Trait: NO_SUBCOMMAND SAVES_HERE)),
     program("http https xh").options("o|output=WRITE a|auth=").operands(all!(Role: HOST DATA)),
     program("invoke-webrequest invoke-restmethod iwr irm")
         .options("- Uri=HOST,FIRST OutFile=WRITE InFile=READ Method= Body= Headers= ContentType=")

@@ -28,6 +28,11 @@ pub(crate) struct Slot<'a, T> {
 }
 
 impl<T> Slot<'_, T> {
+    /// Whether it must be stored again. Fails if it was read and did not decode.
+    pub(crate) fn was_written(&self) -> Result<bool, Damage> {
+        if self.damaged.get() { Err(Damage::Contents) } else { Ok(self.written) }
+    }
+
     /// Whether it is sure to be empty, which costs no decoding.
     pub(crate) fn is_absent(&self) -> bool {
         self.stored.is_empty() && !self.written
@@ -70,7 +75,7 @@ pub(crate) trait AnySlot<'a> {
     fn attach(&mut self, stored: &'a [u8]) -> Result<(), Damage>;
     /// Decodes it now, so that damage shows.
     fn load(&self);
-    fn was_written(&self) -> Result<bool, Damage>;
+    fn is_absent(&self) -> bool;
     fn append_value(&self, out: &mut Vec<u8>);
 }
 
@@ -84,15 +89,14 @@ impl<'a, T: Slice> AnySlot<'a> for Slot<'a, T> {
         let _: &T = self;
     }
 
-    fn was_written(&self) -> Result<bool, Damage> {
-        if self.damaged.get() { Err(Damage::Contents) } else { Ok(self.written) }
+    fn is_absent(&self) -> bool {
+        self.is_absent()
     }
 
     fn append_value(&self, out: &mut Vec<u8>) {
         match self.value.get().filter(|_| self.written) {
             // It cannot fail. If it did, the slice would not open, which is failing closed.
             Some(value) => drop(postcard::serialize_with_flavor(value, Sink(out))),
-            None if self.stored.is_empty() => {}
             None => out.extend_from_slice(self.stored),
         }
     }
@@ -119,6 +123,9 @@ pub(crate) fn read_slices<'a>(
 
 pub(crate) fn write_slices(slots: &Tagged<'_, '_>, out: &mut Vec<u8>) {
     for (tag, slot) in slots {
+        if slot.is_absent() {
+            continue;
+        }
         let start = out.len();
         out.extend_from_slice(&[0; 4]);
         slot.append_value(out);

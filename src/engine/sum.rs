@@ -52,6 +52,10 @@ macro_rules! parts {
                 act(&mut [$(($tag, &mut self.$own),)* $((<$rule>::TAG, &mut self.$name),)*])
             }
 
+            pub(crate) fn was_written(&self) -> Result<bool, $crate::base::envelope::Damage> {
+                Ok($(self.$own.was_written()? |)* $(self.$name.was_written()?)|*)
+            }
+
             pub(crate) fn judge(&self, settings: &Settings, facts: &Facts<'_>, chain: &mut GateChain<'_>) {
                 $(if !chain.has_ended() {
                     <$rule as Rule>::judge(&self.$name, parts!(@key settings $($key)?), facts, chain);

@@ -49,7 +49,7 @@ impl Pattern {
     /// The compiled expression, unless it cannot match in `text`.
     fn regex_for(&self, text: &str) -> Option<&Automaton> {
         let source = self.source.as_deref()?;
-        if !self.needed.is_empty() && !self.needed.iter().any(|word| text.contains(word.as_str())) {
+        if !self.needed.is_empty() && !self.needed.iter().any(|word| holds(text, word)) {
             return None;
         }
         if text.len() > LONG_TEXT_BYTES && source.contains("\\b") && !text.is_ascii() {
@@ -68,6 +68,17 @@ impl Pattern {
     /// False only while a policy with a bad pattern is being read.
     pub(crate) fn is_valid(&self) -> bool {
         self.source.is_some()
+    }
+}
+
+/// `contains` takes longer to set up than a short text takes to search.
+fn holds(text: &str, word: &str) -> bool {
+    const SHORT_BYTES: usize = 256;
+    let (bytes, wanted) = (text.as_bytes(), word.as_bytes());
+    match wanted.first() {
+        Some(&first) if text.len() <= SHORT_BYTES => memchr::memchr_iter(first, bytes)
+            .any(|at| bytes.get(at..).is_some_and(|rest| rest.starts_with(wanted))),
+        Some(_) | None => text.contains(word),
     }
 }
 

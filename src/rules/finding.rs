@@ -148,6 +148,10 @@ impl Findings {
 
     pub(crate) fn add(&mut self, gate: &'static str, mut finding: Finding) {
         let effect = finding.effect;
+        if finding.weight() == (Effect::Allow, false) && finding.source == Source::Gate {
+            let reason = finding.reason;
+            return self.trace.push(TraceStep { gate, effect, reason, rule: None, would_be: None });
+        }
         if effect > Effect::Allow {
             finding.rule.get_or_insert(gate.into());
         }

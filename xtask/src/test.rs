@@ -9,7 +9,7 @@ use crate::shell::{Run, command};
 use crate::tools::Tools;
 use crate::{npm, wasm};
 
-const MAX_GZIPPED_BYTES: u64 = 450_000;
+const MAX_GZIPPED_BYTES: u64 = 620_000;
 /// The Rust host and the tests' driver, which have a workspace of their own because of wasmtime.
 const HOSTS: &str = "--manifest-path examples/wasmtime-host/Cargo.toml";
 

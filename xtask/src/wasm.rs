@@ -50,6 +50,9 @@ pub fn compile(feature: &str, effort: Effort) -> Result<PathBuf> {
     let profile = if effort == Effort::Quick { "wasm-quick" } else { "wasm" };
     command("cargo rustc --lib --crate-type cdylib")
         .args(["--profile", profile, "--target", TARGET, "--features", feature])
+        // Even a build for size inlines whatever is marked `#[inline]`, up to a cost of 325. At
+        // this cost the wasm is a twentieth smaller, and a fiftieth slower.
+        .args(["--", "-Cllvm-args=-inlinehint-threshold=90"])
         .run()?;
     Ok(shell::target()?.join(TARGET).join(profile).join("curbline.wasm"))
 }
@@ -62,10 +65,12 @@ pub fn add_target() -> Result<()> {
 }
 
 pub fn optimise(input: &Path, output: &Path) -> Result<()> {
-    command("node node_modules/binaryen/bin/wasm-opt -O3 --strip-debug --strip-producers")
+    command("node node_modules/binaryen/bin/wasm-opt -O3")
         // V8 compiles a function when it is first called. Folding every function that has one
         // caller into it would make the first call pay for all the operations.
         .arg("--one-caller-inline-max-function-size=40")
+        // Like functions end up side by side, where gzip finds what they share.
+        .args(["--reorder-functions-by-name", "--strip-debug", "--strip-producers"])
         .arg(input)
         .arg("-o")
         .arg(output)

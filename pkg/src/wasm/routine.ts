@@ -36,6 +36,8 @@ export function withVerdict(sent: Sent | number): Sent & Partial<Body> {
 /** A caller may change the verdict that it gets. */
 function copy(verdict: Verdict): Verdict {
   const own = { ...verdict };
-  own.trace = verdict.trace.map((step) => ({ ...step }));
+  own.trace = verdict.trace.map((step) =>
+    step.rule === undefined ? { gate: step.gate, effect: step.effect, reason: step.reason } : { ...step },
+  );
   return own;
 }

@@ -53,7 +53,7 @@ impl Step {
 pub(super) fn outcome(outcome: &Outcome, before: Option<&[u8]>) -> Result<JsValue, Error> {
     let Outcome { verdict, state, events, groups } = outcome;
     match routine::place(verdict) {
-        Some((number, true)) if events.is_empty() && groups.is_none() && before == Some(state) => {
+        Some((number, true)) if events.is_empty() && groups.is_none() && is_same(before, state) => {
             Ok(number.into())
         }
         place => write_step(Some(verdict), place, events, before, state)?
@@ -94,10 +94,16 @@ fn write_step(
     if let Some((number, _)) = place {
         step.set_routine(number);
     }
-    if before != Some(after) {
+    if !is_same(before, after) {
         step.set_state(Uint8Array::new_from_slice(after));
     }
     Ok(step)
+}
+
+/// A state that the engine changed has another revision, which lies in these first bytes.
+fn is_same(before: Option<&[u8]>, after: &[u8]) -> bool {
+    let head = |state: &[u8]| (state.len(), state.first_chunk().copied().map(u128::from_le_bytes));
+    before.map(head) == Some(head(after))
 }
 
 pub(super) fn plain(value: &impl Serialize) -> Result<JsValue, Error> {

@@ -36,12 +36,6 @@ impl<'a> State<'a> {
         Ok((state, envelope))
     }
 
-    fn was_written(&mut self) -> Result<bool, Damage> {
-        self.with_slots(|slots| {
-            slots.iter().try_fold(false, |any, (_, slot)| Ok(slot.was_written()? || any))
-        })
-    }
-
     /// The blob that follows `before`. `None` when nothing has changed.
     pub(crate) fn write(
         &mut self,

@@ -74,7 +74,7 @@ pub(crate) trait AnySlot<'a> {
     /// Takes its stored bytes, unless it has some.
     fn attach(&mut self, stored: &'a [u8]) -> Result<(), Damage>;
     /// Decodes it now, so that damage shows.
-    fn load(&self);
+    fn load(&self) -> Result<(), Damage>;
     fn is_absent(&self) -> bool;
     fn append_value(&self, out: &mut Vec<u8>);
 }
@@ -85,8 +85,9 @@ impl<'a, T: Slice> AnySlot<'a> for Slot<'a, T> {
         if is_first { Ok(()) } else { Err(Damage::Contents) }
     }
 
-    fn load(&self) {
+    fn load(&self) -> Result<(), Damage> {
         let _: &T = self;
+        self.was_written().map(drop)
     }
 
     fn is_absent(&self) -> bool {

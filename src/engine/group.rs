@@ -40,10 +40,7 @@ impl<'a> Blob<'a> {
         let mut slots: [(u8, &mut dyn AnySlot<'a>); 2] =
             [(LOG_TAG, &mut self.log), (PART_TAG, &mut self.part)];
         read_slices(body, &mut slots)?;
-        slots.iter().try_for_each(|(_, slot)| {
-            slot.load();
-            slot.was_written().map(drop)
-        })
+        slots.iter().try_for_each(|(_, slot)| slot.load())
     }
 
     fn answer(&mut self, request: Request, events: &mut Vec<Event>) -> Result<Answer, Error> {

@@ -31,8 +31,7 @@ impl<'a> State<'a> {
         let mut state = Self::default();
         let envelope = blob.map(|blob| Envelope::open(blob, signing)).transpose()?;
         envelope.iter().try_for_each(|envelope| state.read(envelope))?;
-        state.with_slots(|slots| slots.iter().for_each(|(_, slot)| slot.load()));
-        state.was_written()?;
+        state.with_slots(|slots| slots.iter().try_for_each(|(_, slot)| slot.load()))?;
         Ok((state, envelope))
     }
 

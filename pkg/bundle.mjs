@@ -87,8 +87,7 @@ async function bundleCommand() {
       ...script,
       entryPoints: ["pkg/src/cli/start.ts"],
       outfile: "dist/cli/main.js",
-      bundle: false,
-      external: [],
+      external: ["node:*", "../hook.cjs", "../commands/main.js"],
     }),
   ]);
   writeFileSync("dist/cli/package.json", '{ "type": "commonjs" }\n');

@@ -16,4 +16,4 @@ mod window;
 pub(crate) use ids::{AgentId, AttemptId, CallHash, ToolId, TurnId};
 pub(crate) use list::List;
 pub(crate) use slot::Slot;
-pub(crate) use window::{Pack, Window, packed};
+pub(crate) use window::{Pack, Window, pack_flags, packed};

@@ -67,7 +67,25 @@ macro_rules! packed {
     };
 }
 
-pub(crate) use packed;
+/// Lets a set of `bitflags` be a field of such a struct.
+macro_rules! pack_flags {
+    ($name:ident: $bits:ty) => {
+        impl $crate::base::Pack for $name {
+            const SIZE: usize = size_of::<$bits>();
+
+            fn pack(self, out: &mut Vec<u8>) {
+                $crate::base::Pack::pack(self.bits(), out);
+            }
+
+            #[inline(always)]
+            fn unpack(bytes: &mut &[u8]) -> Self {
+                Self::from_bits_retain($crate::base::Pack::unpack(bytes))
+            }
+        }
+    };
+}
+
+pub(crate) use {pack_flags, packed};
 
 /// The last `CAP` entries, oldest first.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -61,6 +61,20 @@ pub(crate) struct Diagnosis {
 }
 
 impl Diagnosis {
+    /// A host or a policy's rule may give a reason too, so it is the name that counts.
+    fn is(&self, cause: Cause) -> bool {
+        self.reason == cause.reason()
+    }
+
+    pub(crate) fn is_timeout(&self) -> bool {
+        self.is(Cause::Timeout)
+    }
+
+    /// Whether data had the wrong shape, range or format, which only a change can mend.
+    pub(crate) fn is_malformed_data(&self) -> bool {
+        self.is(Cause::Shape) || self.is(Cause::Range) || self.is(Cause::Format)
+    }
+
     /// Advice that was written for another category would mislead.
     fn recategorise(&mut self, category: Category) {
         if category != self.category {

@@ -14,7 +14,7 @@ shape! {
         pub args: Args,
         /// The same id, call and turn count once, however often they are decided or recorded.
         pub id: Option<String>,
-        /// Calls of one model turn share it and count as one strike. Absent: a turn of its own.
+        /// Calls of one model turn share it and count once toward a limit on repeats. Absent: a turn of its own.
         pub turn: Option<u64>,
         /// The time, which may stand still or run backwards. Absent: rules that need time use turns.
         pub now_ms: Option<f64>,

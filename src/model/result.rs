@@ -69,9 +69,9 @@ words! {
         Completed = "completed",
         /// The tool started and failed.
         Failed = "failed",
-        /// The caller gave up waiting. Not a strike against the tool.
+        /// The caller gave up waiting. It does not count against the tool.
         Cancelled = "cancelled",
-        /// The runtime never started it. Not a strike against the tool.
+        /// The runtime never started it. It does not count against the tool.
         Rejected = "rejected",
     }
 }

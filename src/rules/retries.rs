@@ -158,9 +158,7 @@ impl Retries {
         observed: &Observed<'_>,
         diagnosis: &Diagnosis,
     ) -> bool {
-        if !settings.no_delta
-            || !["shape_mismatch", "range_error", "format_error"].contains(&&*diagnosis.reason)
-        {
+        if !settings.no_delta || !diagnosis.is_malformed_data() {
             return false;
         }
         let failure = failure_key(facts, diagnosis) as u32;

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use super::options::{Arg, Args};
 use super::programs::{Grammar, Role, Trait};
-use super::{Invocation, Word, base_name, is_unknown, listed};
+use super::{Invocation, Word, base_name, is_unknown};
+use crate::text::lexicon::spelled_in;
 
 /// The roles that an option with no value gives to the operands.
 const OF_OPERANDS: Role =
@@ -148,7 +149,7 @@ const MAX_COPIED_BYTES: usize = 16 * 1024;
 
 /// The folders that `find` starts from.
 fn starts<'w>(words: &'w [Word<'_>]) -> Vec<&'w str> {
-    let rest = words.iter().skip(1).skip_while(|word| listed("-H -L -P -E -x", word));
+    let rest = words.iter().skip(1).skip_while(|word| spelled_in("-H -L -P -E -x", word));
     let given = rest.take_while(|word| !word.starts_with(['-', '(', '!']));
     let starts: Vec<&str> = given.map(AsRef::as_ref).collect();
     if starts.is_empty() { vec!["."] } else { starts }
@@ -161,7 +162,7 @@ pub(super) fn found<'a>(words: &[Word<'_>]) -> Vec<Word<'a>> {
         .windows(3)
         .enumerate()
         .filter_map(|(at, three)| match three {
-            [before, test, name] if is_name(test) && !listed("! -not", before) => words
+            [before, test, name] if is_name(test) && !spelled_in("! -not", before) => words
                 .get(at.saturating_add(3)..at.saturating_add(5))
                 .is_none_or(|next| next != ["-prune", "-o"])
                 .then_some(&**name),
@@ -189,7 +190,7 @@ fn find(words: &[Word<'_>], visit: &mut dyn FnMut(Role, &str)) {
     }
     // Nothing is lost with what is empty.
     deletes &= !words.iter().any(|word| word == "-empty")
-        || words.iter().any(|word| listed("! -not -o", word));
+        || words.iter().any(|word| spelled_in("! -not -o", word));
     for glob in if deletes { found(words) } else { Vec::new() } {
         visit(Role::DELETE | Role::INCLUDE, &glob);
     }

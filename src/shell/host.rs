@@ -7,7 +7,8 @@ use std::fmt;
 use std::net::Ipv6Addr;
 
 use super::path::{has_drive, percent_decoded, shown};
-use super::{Run, is_unknown, listed};
+use super::{Run, is_unknown};
+use crate::text::lexicon::spelled_in;
 
 /// The schemes after which a browser takes any number of slashes, or backslashes.
 const WEB_SCHEMES: &str = "http https ws wss ftp";
@@ -35,13 +36,15 @@ impl Host {
         let colon = text.bytes().take(SCHEME_BYTES).position(|byte| byte == b':')?;
         let (scheme, rest) = text.split_at_checked(colon)?;
         let scheme = scheme.replace(['\t', '\n', '\r'], "").to_ascii_lowercase();
-        let (rest, is_web) = (rest.get(1..)?, listed(WEB_SCHEMES, &scheme));
+        let (rest, is_web) = (rest.get(1..)?, spelled_in(WEB_SCHEMES, &scheme));
         let is_scheme = scheme.len() > 1
             && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.\0_".contains(&byte));
         let rest = match &*scheme {
             "jdbc" | "blob" | "view-source" => {
-                let inner =
-                    rest.split(':').next().filter(|inner| !listed("jdbc blob view-source", inner));
+                let inner = rest
+                    .split(':')
+                    .next()
+                    .filter(|inner| !spelled_in("jdbc blob view-source", inner));
                 return inner.and_then(|_| Self::of_url(rest));
             }
             // What follows these is a file or a bucket.
@@ -67,7 +70,7 @@ impl Host {
         }
         if text
             .split_once(':')
-            .is_some_and(|(start, _)| listed("about data mailto javascript", start))
+            .is_some_and(|(start, _)| spelled_in("about data mailto javascript", start))
         {
             return None;
         }

@@ -7,7 +7,8 @@ use super::parser::{Context, Parser};
 use super::programs::{Grammar, Program, Role, Trait};
 use super::redirect::{Redirection, Stream, assigned_name};
 use super::scope::FOUND;
-use super::{Word, Wrapper, is_unknown, listed, program};
+use super::{Word, Wrapper, is_unknown, program};
+use crate::text::lexicon::spelled_in;
 
 impl<'a> Parser<'a, '_> {
     pub(super) fn launch(&mut self, words: Vec<Word<'a>>, input: &Stream<'a>) {
@@ -223,7 +224,7 @@ impl<'a> Parser<'a, '_> {
     /// A shell runs a file, which may be its input or a substitution in disguise.
     fn script_file(&mut self, file: Option<&Word<'a>>, input: &Stream<'a>, context: Context) {
         match file {
-            Some(file) if listed("/dev/stdin /dev/fd/0 /proc/self/fd/0", file) => {
+            Some(file) if spelled_in("/dev/stdin /dev/fd/0 /proc/self/fd/0", file) => {
                 self.run_stream(input, context);
             }
             Some(file) if is_unknown(super::base_name(file)) => {

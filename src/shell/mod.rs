@@ -29,6 +29,7 @@ mod targets;
 mod tests;
 mod word;
 
+use crate::text::lexicon::spelled_in;
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
@@ -36,7 +37,6 @@ use serde_json::Value;
 
 pub(crate) use braces::first_group;
 pub(crate) use host::{Host, ipv4, urls_in};
-pub(crate) use options::listed;
 pub(crate) use patch::{in_patch, is_patch};
 pub(crate) use path::{Extent, PROJECT, Path, Place};
 pub(crate) use programs::unversioned;
@@ -255,7 +255,7 @@ fn program_name(word: &str) -> &str {
     }
     let name = name.split('@').next().filter(|name| !name.is_empty()).unwrap_or(name);
     match name.rsplit_once('.') {
-        Some((stem, end)) if listed("exe cmd bat EXE CMD BAT", end) => stem,
+        Some((stem, end)) if spelled_in("exe cmd bat EXE CMD BAT", end) => stem,
         _ => name,
     }
 }

@@ -2,18 +2,7 @@
 
 use super::programs::{Program, Role, Trait, UNLISTED};
 use super::{Word, program};
-
-/// Whether `word` is in a list of words that are parted by single spaces.
-pub(crate) fn listed(list: &str, word: &str) -> bool {
-    let (list, word) = (list.as_bytes(), word.as_bytes());
-    let Some(first) = word.first() else { return false };
-    let is_edge = |at: Option<usize>| at.and_then(|at| list.get(at)).is_none_or(|b| *b == b' ');
-    memchr::memchr_iter(*first, list).any(|at| {
-        is_edge(at.checked_sub(1))
-            && is_edge(at.checked_add(word.len()))
-            && list.get(at..).is_some_and(|rest| rest.starts_with(word))
-    }) && !word.contains(&b' ')
-}
+use crate::text::lexicon::spelled_in;
 
 /// Conventions that most programs follow.
 const USUAL: &str = "f|force r|R|recursive y|yes|assume-yes";
@@ -166,7 +155,7 @@ impl<'w> Args<'w> {
 
     /// Whether one of the listed options is given.
     pub(super) fn has(mut self, names: &str) -> bool {
-        self.any(|arg| matches!(arg, Arg::Flag { name, .. } if listed(names, name)))
+        self.any(|arg| matches!(arg, Arg::Flag { name, .. } if spelled_in(names, name)))
     }
 
     /// Whether an option with one of these roles is given.

@@ -6,7 +6,8 @@
 
 use std::fmt;
 
-use super::{Run, UNKNOWN, is_unknown, listed};
+use super::{Run, UNKNOWN, is_unknown};
+use crate::text::lexicon::spelled_in;
 
 /// The start of a path in the folder for temporary files, wherever that is.
 pub(super) const TEMPORARY: &str = "$TMPDIR";
@@ -162,7 +163,8 @@ fn windows_variable(part: &str) -> Option<String> {
 /// Whether a resolved path names no file, as `/dev/null` does.
 pub(super) fn is_device(path: &str) -> bool {
     path.strip_prefix("/dev/").is_some_and(|name| {
-        name.starts_with("fd/") || listed("null stdin stdout stderr tty zero random urandom", name)
+        name.starts_with("fd/")
+            || spelled_in("null stdin stdout stderr tty zero random urandom", name)
     }) || (is_on_drive(path) && super::base_name(path).eq_ignore_ascii_case("nul"))
         || path == "\0null"
 }

@@ -6,12 +6,13 @@
 
 use super::options::{Arg, Args};
 use super::programs::{Role, Trait};
-use super::{Invocation, UNKNOWN, Word, is_unknown, listed};
+use super::{Invocation, UNKNOWN, Word, is_unknown};
+use crate::text::lexicon::spelled_in;
 
 /// Whether the name means what it usually does: `./cat` could be anything.
 pub(super) fn is_system_program(words: &[Word<'_>]) -> bool {
     words.first().and_then(|path| path.rsplit_once('/')).is_none_or(|(folder, _)| {
-        listed("/bin /usr/bin /usr/local/bin /sbin /usr/sbin /opt/homebrew/bin", folder)
+        spelled_in("/bin /usr/bin /usr/local/bin /sbin /usr/sbin /opt/homebrew/bin", folder)
     })
 }
 
@@ -53,18 +54,18 @@ pub(super) fn only_lists_refs(words: &[Word<'_>]) -> bool {
     let lists = rest.clone().has("l");
     rest.all(|arg| match arg {
         Arg::Flag { name, .. } => {
-            listed("l a r v remotes show-current contains merged points-at sort format", name)
+            spelled_in("l a r v remotes show-current contains merged points-at sort format", name)
         }
         Arg::Subcommand(_) | Arg::Operand(_) => lists,
     })
 }
 
 pub(super) fn only_shows(words: &[Word<'_>]) -> bool {
-    Args::new(words).operands().next().is_some_and(|verb| listed("list show", verb))
+    Args::new(words).operands().next().is_some_and(|verb| spelled_in("list show", verb))
 }
 
 pub(super) fn shows_by_default(words: &[Word<'_>]) -> bool {
-    Args::new(words).operands().next().is_none_or(|verb| listed("show get-url", verb))
+    Args::new(words).operands().next().is_none_or(|verb| spelled_in("show get-url", verb))
 }
 
 pub(super) fn only_gets_config(words: &[Word<'_>]) -> bool {

@@ -9,7 +9,8 @@ use super::parser::{Context, Parser};
 use super::programs::{Grammar, Program, Role, Trait};
 use super::scope::Scope;
 use super::word::{is_name_byte, unescape};
-use super::{Word, listed, program};
+use super::{Word, program};
+use crate::text::lexicon::spelled_in;
 
 /// As many as bash lets wait on one line.
 const MAX_HEREDOCS: usize = 16;
@@ -135,7 +136,10 @@ impl<'a> Parser<'a, '_> {
         self.shared.script.tainted |= name.starts_with("LD_")
             || name.starts_with("DYLD_")
             || (name.starts_with("GIT_") || name.ends_with("PAGER")) && !word.ends_with("=cat")
-            || listed("PATH ENV BASH_ENV PROMPT_COMMAND PS4 LESSOPEN RIPGREP_CONFIG_PATH", name);
+            || spelled_in(
+                "PATH ENV BASH_ENV PROMPT_COMMAND PS4 LESSOPEN RIPGREP_CONFIG_PATH",
+                name,
+            );
         self.shared.script.values.push(word.clone());
     }
 
@@ -222,7 +226,7 @@ impl<'a> Parser<'a, '_> {
                 files.push((target.text, false));
             }
             ">&" if target.text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-') => {}
-            _ if listed("/dev/null /dev/stdout /dev/stderr /dev/tty", &target.text) => {}
+            _ if spelled_in("/dev/null /dev/stdout /dev/stderr /dev/tty", &target.text) => {}
             "<>" => files.extend([(target.text.clone(), false), (target.text, true)]),
             _ => files.push((target.text, true)),
         }
@@ -311,7 +315,7 @@ impl<'a> Parser<'a, '_> {
 
 /// What `echo` or `printf` prints, near enough to find the commands in it.
 fn printed<'a>(words: &[Word<'a>]) -> Option<Word<'a>> {
-    let is_flag = |word: &&Word<'_>| listed("-n -e -E -ne -en --", word);
+    let is_flag = |word: &&Word<'_>| spelled_in("-n -e -E -ne -en --", word);
     let name = program(words);
     if name != "echo" && name != "printf" {
         return None;

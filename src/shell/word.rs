@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use super::parser::{Context, Parser};
 use super::path::has_drive;
-use super::{UNKNOWN, Word, listed};
+use super::{UNKNOWN, Word};
+use crate::text::lexicon::spelled_in;
 
 /// How far ahead the `))` of an arithmetic expression is looked for.
 const ARITHMETIC_BYTES: usize = 256;
@@ -111,7 +112,7 @@ impl<'a> Parser<'a, '_> {
         let ending = || raw.split([' ', '\n', ';']).next()?.rsplit_once('.');
         has_drive(raw)
             || ((1..WINDOWS_PATH_BYTES).contains(&so_far.len())
-                && ending().is_some_and(|(_, end)| listed("exe cmd bat", end)))
+                && ending().is_some_and(|(_, end)| spelled_in("exe cmd bat", end)))
     }
 
     /// Moves the next `length` bytes to `out`, without a copy if they are its first.
@@ -199,7 +200,7 @@ impl<'a> Parser<'a, '_> {
             [_, b'{', ..] => {
                 self.advance(2);
                 self.name(&mut name);
-                let is_plain = listed("HOME TMPDIR", &name) && self.rest().starts_with(b":-")
+                let is_plain = spelled_in("HOME TMPDIR", &name) && self.rest().starts_with(b":-")
                     || matches!(self.rest(), [b'}', ..] | [b':', b'?', ..] | [b'[', b'@', ..]);
                 self.deeper(&mut |parser| parser.parameter(in_quotes));
                 // The value is changed, or the name would run into the text after it.

@@ -102,3 +102,16 @@ macro_rules! listed {
 }
 
 pub(crate) use listed;
+
+/// Whether `word` is in a list of words that are parted by single spaces, letter for letter.
+/// Programs and options need that, and `listed!` serves prose.
+pub(crate) fn spelled_in(list: &str, word: &str) -> bool {
+    let (list, word) = (list.as_bytes(), word.as_bytes());
+    let Some(first) = word.first() else { return false };
+    let is_edge = |at: Option<usize>| at.and_then(|at| list.get(at)).is_none_or(|b| *b == b' ');
+    memchr::memchr_iter(*first, list).any(|at| {
+        is_edge(at.checked_sub(1))
+            && is_edge(at.checked_add(word.len()))
+            && list.get(at..).is_some_and(|rest| rest.starts_with(word))
+    }) && !word.contains(&b' ')
+}

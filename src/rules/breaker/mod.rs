@@ -224,8 +224,7 @@ impl Breakers {
                 Kind::Transport => diagnosis.category == Category::TransientRetryable,
                 // A command that runs too long is the agent's own doing.
                 Kind::ShellTransport => {
-                    diagnosis.category == Category::TransientRetryable
-                        && diagnosis.reason != "timeout"
+                    diagnosis.category == Category::TransientRetryable && !diagnosis.is_timeout()
                 }
             });
             let turn = hash::mix(key, facts.turn_id.0.to_le_bytes()) as u32;

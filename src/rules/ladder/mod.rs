@@ -15,7 +15,7 @@ pub(crate) use fingerprint::strategy_hash;
 #[cfg(test)]
 pub(crate) use rungs::Rung;
 
-use crate::base::{AgentId, Slot, TurnId, Window, hash, packed};
+use crate::base::{AgentId, Slot, TurnId, Window, hash, pack_flags, packed};
 use crate::facts::{Facts, Observed};
 use crate::input::{FromPreset, Limit, Preset, Section, shape};
 use crate::model::{CircuitScope, Inspection, ProgressMade, ScopeType};
@@ -116,14 +116,23 @@ packed! {
         remedy: u32,
         strategy: u32,
         signature: u32,
-        flags: u8,
+        flags: Flags,
     }
 }
 
-const FAILED: u8 = 1;
-const REPAIR: u8 = 2;
-/// A failure that made progress came with or after it. Only its strategy and its repair still count.
-const OUTDATED: u8 = 4;
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    struct Flags: u8 {
+        /// It failed, and nothing has settled that.
+        const FAILED = 1;
+        /// It was a maker's, and no checker has looked since.
+        const REPAIR = 1 << 1;
+        /// A failure that made progress came with or after it. Only its strategy and its repair still count.
+        const OUTDATED = 1 << 2;
+    }
+}
+
+pack_flags!(Flags: u8);
 
 packed! {
     struct Change {
@@ -193,21 +202,23 @@ impl Ladder {
             (0, None) => tag(facts.tool().0),
             _ => strategy,
         };
-        let mut flags = 0;
+        let mut flags = Flags::empty();
         if observed.succeeded() {
             let reviewed = has_role(facts, &["checker"]);
             self.attempts.update(|attempt| match attempt {
                 _ if !place.holds(attempt.place) => attempt,
                 _ if attempt.remedy == remedy => {
-                    Attempt { flags: attempt.flags & OUTDATED, ..attempt }
+                    Attempt { flags: attempt.flags & Flags::OUTDATED, ..attempt }
                 }
-                _ if reviewed => Attempt { flags: attempt.flags & !REPAIR, ..attempt },
+                _ if reviewed => {
+                    Attempt { flags: attempt.flags.difference(Flags::REPAIR), ..attempt }
+                }
                 _ => attempt,
             });
         } else {
-            flags = if is_maker(facts) { FAILED | REPAIR } else { FAILED };
+            flags = if is_maker(facts) { Flags::FAILED | Flags::REPAIR } else { Flags::FAILED };
         }
-        if flags != 0 || strategy != 0 {
+        if !flags.is_empty() || strategy != 0 {
             let signature =
                 observed.diagnosis.and_then(|diagnosis| diagnosis.signature).map_or(0, tag);
             self.attempts.push(Attempt {
@@ -222,7 +233,7 @@ impl Ladder {
         }
         if progressed {
             let outdate = |attempt: Attempt| Attempt {
-                flags: attempt.flags | OUTDATED,
+                flags: attempt.flags | Flags::OUTDATED,
                 signature: 0,
                 ..attempt
             };

@@ -1,8 +1,8 @@
 //! The ladder's rules, in order, and what each has the agent do.
 
 use super::{
-    Attempt, FAILED, Ladder, LadderSettings, OUTDATED, Place, REPAIR, declared_targets, file_tags,
-    fingerprint, is_maker, tag,
+    Attempt, Flags, Ladder, LadderSettings, Place, declared_targets, file_tags, fingerprint,
+    is_maker, tag,
 };
 use crate::base::TurnId;
 use crate::facts::Facts;
@@ -36,7 +36,7 @@ impl Ladder {
 
     /// The failures that nothing has settled.
     fn failures(&self, facts: &Facts<'_>) -> impl DoubleEndedIterator<Item = Attempt> {
-        self.within(facts).filter(|attempt| attempt.flags & FAILED != 0)
+        self.within(facts).filter(|attempt| attempt.flags.contains(Flags::FAILED))
     }
 
     /// The turns with a failure that passes `test`.
@@ -64,7 +64,7 @@ impl Ladder {
         let mut turns: Vec<(TurnId, u64)> = Vec::new();
         for attempt in self
             .within(facts)
-            .filter(|attempt| attempt.strategy != 0 && attempt.flags & OUTDATED == 0)
+            .filter(|attempt| attempt.strategy != 0 && !attempt.flags.contains(Flags::OUTDATED))
         {
             let bits = crate::base::hash::quick(attempt.strategy.to_le_bytes());
             match turns.iter_mut().find(|(turn, _)| *turn == attempt.turn) {
@@ -121,15 +121,14 @@ impl Ladder {
         } else if settings.failed_strategy && strategy_failed {
             Rung::FailedStrategy
         } else if is_maker(facts)
-            && settings
-                .repairs
-                .reached_by(self.failed_turns(facts, &|attempt| attempt.flags & REPAIR != 0))
+            && settings.repairs.reached_by(
+                self.failed_turns(facts, &|attempt| attempt.flags.contains(Flags::REPAIR)),
+            )
         {
             Rung::Repairs
-        } else if settings
-            .no_progress
-            .reached_by(self.failed_turns(facts, &|attempt| attempt.flags & OUTDATED == 0))
-            && !complies
+        } else if settings.no_progress.reached_by(
+            self.failed_turns(facts, &|attempt| !attempt.flags.contains(Flags::OUTDATED)),
+        ) && !complies
         {
             Rung::NoProgress
         } else {

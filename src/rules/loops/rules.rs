@@ -62,7 +62,7 @@ pub(super) struct View<'a> {
     pub(super) settings: &'a LoopSettings,
     pub(super) steps: &'a Steps,
     pub(super) call: Step,
-    /// The turn that is being decided. Its own results are no strikes against the rest of it.
+    /// The turn that is being decided. Its own results do not count against the rest of it.
     pub(super) open_turn: Option<u32>,
     /// The last refusal was obeyed, and nothing has run since.
     pub(super) obeyed: bool,
@@ -250,7 +250,7 @@ fn unchanged_outcome(view: &View<'_>) -> Option<Tally> {
     Some(Tally { excused: view.reprieved, ..tally })
 }
 
-/// A turn is one strike, but not a licence to repeat without end.
+/// A turn counts once, but is no licence to repeat without end.
 fn in_turn(view: &View<'_>) -> Option<Tally> {
     let again = |step: &Step| step.turn == view.call.turn && step.is(Marks::REPEAT);
     let stale = view.steps.iter().rev().take_while(|step| !step.is(Marks::FRESH)).filter(again);

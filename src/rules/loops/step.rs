@@ -6,7 +6,7 @@
 use super::sketch::Sketch;
 use super::window::{Steps, latest};
 use super::{intent, likeness, novelty, wording};
-use crate::base::{Pack, hash, packed};
+use crate::base::{hash, pack_flags, packed};
 use crate::facts::{Facts, Observed};
 use crate::model::Category;
 use crate::shell::Script;
@@ -63,18 +63,7 @@ bitflags::bitflags! {
     }
 }
 
-impl Pack for Marks {
-    const SIZE: usize = u16::SIZE;
-
-    fn pack(self, out: &mut Vec<u8>) {
-        self.bits().pack(out);
-    }
-
-    #[inline(always)]
-    fn unpack(bytes: &mut &[u8]) -> Self {
-        Self::from_bits_retain(Pack::unpack(bytes))
-    }
-}
+pack_flags!(Marks: u16);
 
 packed! {
     pub(super) struct Step {

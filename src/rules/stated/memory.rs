@@ -28,21 +28,38 @@ pub(crate) struct Memory {
 
 /// Why a rule that remembers fires.
 pub(super) struct Cause {
-    pub(super) code: &'static str,
+    pub(super) kind: Kind,
     pub(super) words: String,
     /// Waiting is enough.
     pub(super) is_temporary: bool,
 }
 
-pub(super) const STATE_FULL: &str = "state_full";
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    LimitReached,
+    CallRequired,
+    EarlierCall,
+    StateFull,
+}
+
+impl Kind {
+    pub(super) fn code(self) -> &'static str {
+        match self {
+            Self::LimitReached => "limit_reached",
+            Self::CallRequired => "call_required",
+            Self::EarlierCall => "earlier_call",
+            Self::StateFull => "state_full",
+        }
+    }
+}
 
 impl Cause {
-    fn new(code: &'static str, words: String) -> Self {
-        Self { code, words, is_temporary: false }
+    fn new(kind: Kind, words: String) -> Self {
+        Self { kind, words, is_temporary: false }
     }
 
     fn full() -> Self {
-        Self::new(STATE_FULL, "the state has no room to count it".to_owned())
+        Self::new(Kind::StateFull, "the state has no room to count it".to_owned())
     }
 }
 
@@ -104,7 +121,7 @@ impl Claim<'_> {
         if amount.is_some_and(|amount| own_use.plus(amount) <= limit.max) {
             return Some(Cause::full());
         }
-        let cause = Cause::new("limit_reached", limit.excess(facts.call, &standing)?);
+        let cause = Cause::new(Kind::LimitReached, limit.excess(facts.call, &standing)?);
         Some(Cause { is_temporary: fits_at.is_some() && facts.call.now_ms.is_some(), ..cause })
     }
 }
@@ -177,7 +194,9 @@ impl Memory {
             cause = Some(match (account.entries.is_empty(), account.overflow == Decimal::ZERO) {
                 (true, true) => return None,
                 (true, false) => Cause::full(),
-                (false, _) => Cause::new("earlier_call", format!("it follows {}", after.words())),
+                (false, _) => {
+                    Cause::new(Kind::EarlierCall, format!("it follows {}", after.words()))
+                }
             });
         }
         if let Some(needed) = &rule.requires {
@@ -188,7 +207,7 @@ impl Memory {
             let words = format!("first {} must succeed", needed.words());
             let could_be_noted = self.has_room_for_mark(rule, needed);
             cause = Some(if could_be_noted {
-                Cause::new("call_required", words)
+                Cause::new(Kind::CallRequired, words)
             } else {
                 Cause::full()
             });

@@ -109,7 +109,7 @@ impl Rule for Stated {
             if let Some(cause) = memory.bars_grant(rule, facts) {
                 let message =
                     format!("the rule `{}` now stops this call: {}", rule.id, cause.words);
-                return Err(Problem::new(cause.code, message).help("do not run the call"));
+                return Err(Problem::new(cause.kind.code(), message).help("do not run the call"));
             }
         }
         let fate = if granted { Fate::Reached(Stage::Granted) } else { Fate::Denied };

@@ -3,7 +3,7 @@
 use super::Rulebook;
 use super::ledger::{Key, Stage};
 use super::limit::{Limit, Standing, key_of};
-use super::memory::{Cause, Fate};
+use super::memory::{Cause, Fate, Kind};
 use super::statement::PolicyRule;
 use crate::base::decimal::Decimal;
 use crate::base::hash;
@@ -46,7 +46,7 @@ pub(super) fn cause(
     let retry_after_ms = amount.and_then(|amount| tally.wait_for(limit.max.minus(amount), now_ms));
     let words = limit.excess(facts.call, &Standing { used: tally.used(now_ms), retry_after_ms })?;
     let words = ["across all runs of ", &named(group), ", ", &words].concat();
-    Some(Cause { code: "limit_reached", words, is_temporary: retry_after_ms.is_some() })
+    Some(Cause { kind: Kind::LimitReached, words, is_temporary: retry_after_ms.is_some() })
 }
 
 pub(super) fn account_for(

@@ -1,6 +1,6 @@
 //! The findings of a stated rule and of a host's own check.
 
-use super::memory::{Memory, STATE_FULL};
+use super::memory::{Kind, Memory};
 use super::statement::PolicyRule;
 use crate::base::Slot;
 use crate::facts::Facts;
@@ -46,19 +46,23 @@ pub(super) fn of_rule(
 impl PolicyRule {
     pub(super) fn remembered(&self, cause: super::memory::Cause) -> Finding {
         let effect = self.effect();
-        let finding = if cause.code == STATE_FULL {
+        let finding = if cause.kind == Kind::StateFull {
             let instead = "This run can count nothing new. Tell the user.";
             let effect = if effect == Effect::Warn { effect } else { Effect::Refuse };
             let advice = advice(&cause.words, None, instead);
-            Finding::new(effect, cause.code, cause.words).severity(Severity::High).advice(advice)
+            Finding::new(effect, cause.kind.code(), cause.words)
+                .severity(Severity::High)
+                .advice(advice)
         } else {
             let usual = match effect {
                 Effect::Refuse if cause.is_temporary => "Do other work until then.",
-                Effect::Refuse if cause.code == "call_required" => "Do that, and then try again.",
+                Effect::Refuse if cause.kind == Kind::CallRequired => {
+                    "Do that, and then try again."
+                }
                 _ => usual_advice(effect),
             };
             let advice = advice(&cause.words, self.advice.as_deref(), usual);
-            Finding::new(effect, cause.code, cause.words).advice(advice)
+            Finding::new(effect, cause.kind.code(), cause.words).advice(advice)
         };
         self.sign(Finding { is_temporary: cause.is_temporary, ..finding })
     }

@@ -213,7 +213,7 @@ impl Contract {
 /// only for names that cannot mean anything else: its `reason` is the runtime's.
 fn is_loose_field(key: &str) -> bool {
     const NAMES: &str = "what_was_tried failed_summary failed_approach_summary why_failed failure_reason failed_files";
-    crate::shell::listed(NAMES, key)
+    crate::text::lexicon::spelled_in(NAMES, key)
 }
 
 /// The ids that an audit must cover, and a warning if the claim tried to choose them.

@@ -9,7 +9,8 @@ use crate::base::hash;
 use crate::facts::checks::names_tool;
 use crate::facts::{Facts, Observed};
 use crate::failure::{self, Tally};
-use crate::shell::{CommandRule, Invocation, listed};
+use crate::shell::{CommandRule, Invocation};
+use crate::text::lexicon::spelled_in;
 
 /// One run of a check.
 pub(super) struct CheckRun<'a> {
@@ -141,6 +142,7 @@ fn is_idle(command: &Invocation<'_>, rule: &str) -> bool {
         --setup-only --no-run --list -list --listTests --list-tests --showConfig --dry-run --just-print \
         --exit-zero -DskipTests -DskipTests=true -Dmaven.test.skip -Dmaven.test.skip=true";
     command.words.iter().skip(1).any(|word| {
-        (listed(IDLE, word) || (word == "-n" && command.program() == "make")) && !listed(rule, word)
+        (spelled_in(IDLE, word) || (word == "-n" && command.program() == "make"))
+            && !spelled_in(rule, word)
     })
 }

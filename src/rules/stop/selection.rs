@@ -11,8 +11,8 @@ use super::runs::CheckRun;
 use crate::base::{List, hash};
 use crate::facts::Facts;
 use crate::input::{canonical, glob_matches};
-use crate::shell::listed;
 use crate::text::lexicon;
+use crate::text::lexicon::spelled_in;
 
 /// Options whose value picks tests.
 const FILTERS: &str = "-k -m -t -g -f -e -E -p -w -pl -run -skip -Dtest -Dit.test --grep --fgrep \
@@ -50,7 +50,7 @@ pub(super) struct Selection {
 }
 
 fn is_target(word: &str) -> bool {
-    !word.starts_with('-') && !listed(WIDER, word)
+    !word.starts_with('-') && !spelled_in(WIDER, word)
 }
 
 impl Selection {
@@ -75,19 +75,19 @@ impl Selection {
         while let Some(word) = words.next() {
             let (name, attached) = word.split_once('=').unwrap_or((word, ""));
             let mut value = || if name == word { words.next().unwrap_or("") } else { attached };
-            if listed(own, word)
-                || listed(WHOLE, word.trim_start_matches("./").trim_end_matches('/'))
+            if spelled_in(own, word)
+                || spelled_in(WHOLE, word.trim_start_matches("./").trim_end_matches('/'))
             {
                 continue;
-            } else if listed(FILTERS, name) {
+            } else if spelled_in(FILTERS, name) {
                 // pytest's `-p no:plugin` is not cargo's `-p package`.
                 let value = Some(value()).filter(|value| !value.starts_with("no:"));
                 value
                     .into_iter()
                     .for_each(|value| selection.add(&[name, " ", value].concat(), facts));
-            } else if listed(SETTINGS, name) {
+            } else if spelled_in(SETTINGS, name) {
                 value();
-            } else if [PARTS, MOVING, WIDER].iter().any(|list| listed(list, name)) {
+            } else if [PARTS, MOVING, WIDER].iter().any(|list| spelled_in(list, name)) {
                 selection.add(word, facts);
             } else if word.starts_with("-k") {
                 selection.add(&["-k ", word.get(2..).unwrap_or("")].concat(), facts);
@@ -112,7 +112,7 @@ impl Selection {
             let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
             let words = values.iter().filter_map(Value::as_str);
             words
-                .filter(|word| !word.is_empty() && !listed(WHOLE, word))
+                .filter(|word| !word.is_empty() && !spelled_in(WHOLE, word))
                 .for_each(|it| self.add(it, facts));
         }
     }
@@ -129,22 +129,23 @@ impl Selection {
     }
 
     pub(super) fn is_whole(&self) -> bool {
-        self.words.iter().all(|word| listed(WIDER, word))
+        self.words.iter().all(|word| spelled_in(WIDER, word))
     }
 
     /// Equal for runs that take the same tests. `None` when that depends on earlier runs.
     pub(super) fn key(&self) -> Option<u64> {
         let moves =
-            self.words.iter().any(|word| listed(MOVING, word.split('=').next().unwrap_or("")));
+            self.words.iter().any(|word| spelled_in(MOVING, word.split('=').next().unwrap_or("")));
         (!moves).then(|| self.words.iter().fold(self.folder.into(), hash::mix))
     }
 
     /// Takes out what `other` ran too, and says whether that was all.
     pub(super) fn subtract(&mut self, other: &Self) -> bool {
-        let filters = other.words.iter().filter(|word| !is_target(word) && !listed(WIDER, word));
+        let filters =
+            other.words.iter().filter(|word| !is_target(word) && !spelled_in(WIDER, word));
         let is_comparable = (self.folder == other.folder || self.folder == 0 || other.folder == 0)
             && filters.into_iter().all(|filter| self.words.contains(filter))
-            && self.words.iter().all(|word| !listed(WIDER, word) || other.words.contains(word));
+            && self.words.iter().all(|word| !spelled_in(WIDER, word) || other.words.contains(word));
         is_comparable
             && (other.targets().next().is_none()
                 || self.drop_targets(&|own| other.targets().any(|it| is_within(own, it))))

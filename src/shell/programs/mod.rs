@@ -11,7 +11,8 @@ mod wrappers;
 
 use bitflags::bitflags;
 
-use super::{Word, listed};
+use super::Word;
+use crate::text::lexicon::spelled_in;
 
 bitflags! {
     /// What an argument is. After an option's `=` in an entry, these describe its value; after a
@@ -237,7 +238,7 @@ impl Program {
     }
 
     pub(super) fn subcommand(&self, name: &str) -> Option<&'static Self> {
-        self.subcommands.iter().find(|entry| listed(entry.names, name))
+        self.subcommands.iter().find(|entry| spelled_in(entry.names, name))
     }
 
     /// The entry for a program's name, in any letter case and with or without a version.
@@ -251,7 +252,7 @@ impl Program {
         let slots = INDEX.iter().skip(slot(name.as_bytes()));
         let mut entries =
             slots.map_while(|(table, at)| TABLES.get(*table as usize)?.get(*at as usize));
-        entries.find(|entry| listed(entry.names, name)).unwrap_or(&UNLISTED)
+        entries.find(|entry| spelled_in(entry.names, name)).unwrap_or(&UNLISTED)
     }
 }
 

@@ -125,7 +125,7 @@ pub(super) fn is_test_file(path: &str) -> bool {
         || ends.split('|').any(|end| stem.ends_with(end))
         // pytest and go run only the names above. The others run all that is in the folder.
         || !matches!(extension, "py" | "go") && parts.next().is_some_and(is_test_folder))
-        && crate::shell::listed(SOURCE_EXTENSIONS, extension)
+        && crate::text::lexicon::spelled_in(SOURCE_EXTENSIONS, extension)
 }
 
 pub(super) fn is_test_folder(name: &str) -> bool {

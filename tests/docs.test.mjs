@@ -26,6 +26,17 @@ function* blocks(text) {
   }
 }
 
+/** The anchors that GitHub gives a page's headings. */
+function anchors(text) {
+  const headings = text.replace(/```[\s\S]*?```/g, "").match(/(?<=^#+ ).+/gm);
+  return headings.map((heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+}
+
 const unindented = (text) => text.trim().replace(/^ +/gm, "");
 
 async function runModule(code, loader) {
@@ -47,10 +58,17 @@ for (const page of pages.filter((name) => name.endsWith(".md"))) {
     }
   }
 
-  test(`${page} links only to files that exist`, () => {
+  test(`${page} links only to files and headings that exist`, () => {
     const prose = read(page).replace(/```[\s\S]*?```|`[^`\n]*`/g, "");
-    for (const [, target] of prose.matchAll(/\]\((?![a-z]+:)([^)#\s]+)/g)) {
-      assert.ok(existsSync(join(root, dirname(page), target)), target);
+    for (const [link, file, anchor] of prose.matchAll(/\]\((?![a-z]+:)([^)#\s]*)(?:#([^)]+))?\)/g)) {
+      const target = file ? join(dirname(page), file) : page;
+      assert.ok(existsSync(join(root, target)), link);
+      if (anchor) assert.ok(anchors(read(target)).includes(anchor), link);
     }
   });
 }
+
+test("the README links to every page", () => {
+  const unlisted = pages.slice(1).filter((page) => !read("README.md").includes(`](${page})`));
+  assert.deepEqual(unlisted, []);
+});

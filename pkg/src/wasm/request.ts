@@ -7,7 +7,7 @@ import { ends, TOO_LARGE, toJson } from "./json.js";
 import { isBytes, isFailedResponse } from "./natural.js";
 
 const MIB = 1024 * 1024;
-// These four are the limits of `src/limits.rs`.
+// These four are the limits of `src/base/limits.rs`.
 const ARGS_BYTES = 4 * MIB;
 export const OUTPUT_BYTES = 8 * MIB;
 export const POLICY_BYTES = MIB / 4;

@@ -62,6 +62,14 @@ test("the policy is applied, and a claim of done is judged", async () => {
   assert.ok((await ask("/runs/c/stop", { payload: {} })).verdict.stop);
 });
 
+test("the model's turns are counted, with and without storage", async () => {
+  const turn = { usage: { inputTokens: 90, outputTokens: 10 } };
+  await ask("/runs/t/turn", { turn });
+  assert.equal((await ask("/runs/t/inspect")).budgets.modelTokens.used, 100);
+  const { state } = await ask("/stateless/t/turn", { turn });
+  assert.equal((await ask("/stateless/t/inspect", { state })).budgets.modelTokens.used, 100);
+});
+
 test("a request needs the token, and a Worker without one serves nobody", async (t) => {
   for (const authorization of ["", "Bearer", "Bearer fake-toke", "Bearer fake-token2", "Basic fake-token"]) {
     assert.equal((await ask("/runs/d/record", page(1), { authorization })).status, 401);

@@ -6,10 +6,11 @@ import { HttpError, parseBody, secret } from "./http.js";
 import { policy } from "./policy.js";
 
 // There is no `control`: a client that is not trusted with its state must not approve its own calls.
-const { decide, record, stop } = changes;
+const { decide, record, turn, stop } = changes;
 export const statelessActions = {
   decide,
   record,
+  turn,
   stop,
   inspect: { method: "POST", fields: [], run: (guard) => guard.inspect() },
 };

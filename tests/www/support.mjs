@@ -2,13 +2,13 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
-import { delimiter, extname, join } from "node:path";
+import { extname, join } from "node:path";
 import { after } from "node:test";
 import { fileURLToPath } from "node:url";
-import { chromium } from "playwright-core";
+import { launchChromium } from "../support/chromium.mjs";
 
 const PREFIX = "/some/deep/path/";
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml" };
@@ -25,10 +25,7 @@ const server = createServer(({ url }, response) => {
 await once(server, "listening");
 export const home = `http://127.0.0.1:${server.address().port}${PREFIX}`;
 
-const executablePath = ["chromium", "chromium-browser", "google-chrome"]
-  .flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)))
-  .find(existsSync);
-const browser = await chromium.launch({ executablePath });
+const browser = await launchChromium();
 
 after(async () => {
   await browser.close();
@@ -41,13 +38,16 @@ export const settled = (page) => page.locator('body[aria-busy="false"]').waitFor
 /** Runs `act` on a fresh page. Any error, breach of the CSP or request for more than the site's files fails the test. */
 export async function visit(act, { hash = "", ...options } = {}) {
   const context = await browser.newContext({ permissions: ["clipboard-read", "clipboard-write"], ...options });
-  context.setDefaultTimeout(120_000);
+  context.setDefaultTimeout(60_000);
   const page = await context.newPage();
   const troubles = [];
   const own = [home, ...files.map((file) => home + file)];
   page.on("pageerror", (error) => troubles.push(error.message));
   page.on("console", (message) => message.type() === "error" && troubles.push(message.text()));
-  page.on("request", (request) => own.includes(request.url()) || troubles.push(`asked for ${request.url()}`));
+  page.on(
+    "request",
+    (request) => own.includes(request.url().split("#")[0]) || troubles.push(`asked for ${request.url()}`),
+  );
   try {
     await page.goto(home + hash);
     await settled(page);
@@ -75,3 +75,47 @@ export async function drop(page, name, content) {
 export const tones = (page, selector) =>
   page.locator(selector).evaluateAll((all) => all.map((each) => each.dataset.tone));
 export const text = (page, selector) => page.locator(selector).innerText();
+export const story = async (page) => (await tones(page, "#overview i")).join(" ");
+export const overflows = (page) => page.evaluate(() => document.documentElement.scrollWidth > innerWidth);
+export const chosen = (page, menu) => page.locator(`${menu} option:checked`).textContent();
+export const policyText = async (page) => (await page.locator(".cm-line").allTextContents()).join("\n");
+
+export const bash = (command, output = "") => ({
+  call: { tool: "bash", args: { command } },
+  result: { output, exitCode: 0 },
+});
+export const logOf = (id, ...steps) => JSON.stringify({ id, steps });
+
+/** Replaces the policy, as a paste would. */
+export async function edit(page, policy) {
+  await page.locator(".cm-content").press("ControlOrMeta+a");
+  await page.evaluate((text) => navigator.clipboard.writeText(text), policy);
+  await page.keyboard.press("ControlOrMeta+v");
+  await settled(page);
+}
+
+export async function click(page, name) {
+  await page.getByRole("button", { name, exact: true }).click();
+  await settled(page);
+}
+
+export async function choose(page, menu, option) {
+  await page.selectOption(menu, option);
+  await settled(page);
+}
+
+/** `move` is `reload`, `goBack` or `goForward`. */
+export async function go(page, move) {
+  await page[move]();
+  await settled(page);
+}
+
+export async function sharedLink(page) {
+  await page.evaluate(() => navigator.clipboard.writeText(""));
+  await page.click("#share");
+  await page.getByText("Copied a link").waitFor();
+  return page.evaluate(() => navigator.clipboard.readText());
+}
+
+/** Opens a link in another browser, which has stored nothing. */
+export const receive = (link, act) => visit(act, { hash: new URL(link).hash });

@@ -4,12 +4,14 @@ import { plural } from "../../pkg/src/show/describe.js";
 import { button, byId, fill, h, prose } from "./dom.js";
 import { badge, icon } from "./icons.js";
 import type { Row } from "./judgement.js";
+import { browserShelf } from "./keeping/shelf.js";
 
 const SHOWN_FAULTS = 5;
 
 /** With no faults, it hides the notice. */
-export function showFaults(faults: readonly string[], title = ""): void {
+export function showFaults(faults: readonly string[], title = "", tone: "refuse" | "ask" = "refuse"): void {
   const notice = byId("notice");
+  notice.dataset.tone = tone;
   const more = faults.length - SHOWN_FAULTS;
   const items = faults.slice(0, SHOWN_FAULTS).map((fault) => h("li", {}, ...prose(fault)));
   notice.hidden = faults.length === 0;
@@ -20,12 +22,24 @@ export function showFaults(faults: readonly string[], title = ""): void {
   );
 }
 
+const TOAST_MS = 6000;
 let fading: ReturnType<typeof setTimeout> | undefined;
 
-export function toast(text: string): void {
-  fill(byId("toast"), text);
+/** One that offers to undo stays until it is answered, or another comes. */
+export function toast(text: string, undo?: () => void): void {
+  const close = () => fill(byId("toast"));
+  const takeBack = () => {
+    close();
+    undo?.();
+  };
+  fill(
+    byId("toast"),
+    text,
+    undo && button({}, takeBack, "Undo"),
+    undo && button({ "aria-label": "Dismiss" }, close, icon("refuse")),
+  );
   clearTimeout(fading);
-  fading = setTimeout(() => fill(byId("toast")), 4000);
+  if (!undo) fading = setTimeout(close, TOAST_MS);
 }
 
 export function showTotals(rows: readonly Row[]): void {
@@ -42,7 +56,10 @@ export function showTotals(rows: readonly Row[]): void {
 export function setUpTheme(): void {
   const { dataset } = document.documentElement;
   const system = matchMedia("(prefers-color-scheme: dark)");
+  const chosen = browserShelf.get<string>("theme");
+  if (chosen) dataset.theme = chosen;
   byId("theme").addEventListener("click", () => {
     dataset.theme = (dataset.theme ? dataset.theme === "dark" : system.matches) ? "light" : "dark";
+    browserShelf.set("theme", dataset.theme);
   });
 }

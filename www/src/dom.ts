@@ -23,7 +23,11 @@ export function h<Tag extends keyof HTMLElementTagNameMap>(
   return element;
 }
 
-export function button(attributes: Attributes, onClick: () => void, ...children: Child[]): HTMLButtonElement {
+export function button(
+  attributes: Attributes,
+  onClick: (event: Event) => void,
+  ...children: Child[]
+): HTMLButtonElement {
   const element = h("button", { type: "button", ...attributes }, ...children);
   element.addEventListener("click", onClick);
   return element;
@@ -37,14 +41,9 @@ export function byId(id: string, type: new () => HTMLElement = HTMLElement): HTM
   throw new Error(`the page has no #${id}`);
 }
 
-const SHOWN_CHARS = 6000;
-
-/** Text of several lines from a log: masked, shortened, and with its control characters spelt out. */
+/** Text of several lines from a log: masked, and with its control characters spelt out. */
 export function passage(text: string): string {
-  const masked = redact(text);
-  const lines = masked.slice(0, SHOWN_CHARS).replaceAll("\t", "    ").split(/\r?\n/).map(printable);
-  const more = masked.length - SHOWN_CHARS;
-  return lines.join("\n") + (more > 0 ? `\n… and ${more.toLocaleString("en-US")} more characters` : "");
+  return redact(text).replaceAll("\t", "    ").split(/\r?\n/).map(printable).join("\n");
 }
 
 /** The engine's wording, with what it puts in backticks set as code. */
@@ -57,4 +56,22 @@ export const words = (name: string) => name.replaceAll("_", " ");
 
 export function heading(title: string, ...rest: Child[]): HTMLElement {
   return h("header", {}, h("h2", {}, title), ...rest);
+}
+
+/** Makes a group of buttons one stop for Tab. The arrows move within it. */
+export function oneTabStop(group: HTMLElement): HTMLElement {
+  const buttons = [...group.querySelectorAll("button")];
+  const rest = (on: HTMLElement | undefined) => {
+    for (const each of buttons) each.tabIndex = each === on ? 0 : -1;
+  };
+  rest(buttons.find(({ ariaPressed }) => ariaPressed === "true") ?? buttons[0]);
+  group.onkeydown = (event) => {
+    const move = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 }[event.key];
+    if (move === undefined || event.altKey) return;
+    event.preventDefault();
+    const next = buttons.at((buttons.indexOf(event.target as HTMLButtonElement) + move) % buttons.length);
+    rest(next);
+    next?.focus();
+  };
+  return group;
 }

@@ -1,8 +1,11 @@
-// Logs that are dropped or picked, read by the same readers as the command's.
+// Logs and policies that are dropped or picked, read by the same readers as the command's.
 
+import { parse } from "jsonc-parser";
 import { type Run, readLog } from "../../pkg/src/harness/logs/index.js";
-import type { Bytes } from "../../pkg/src/harness/logs/text.js";
-import { byId } from "./dom.js";
+import { fields } from "../../pkg/src/harness/logs/json.js";
+import { type Bytes, decodeText } from "../../pkg/src/harness/logs/text.js";
+import { byId, h } from "./dom.js";
+import { POLICY_KEYS } from "./editor/completion.js";
 
 /** Not every browser can iterate a stream. */
 async function* chunksOf(stream: ReadableStream<Uint8Array>): Bytes {
@@ -18,6 +21,22 @@ async function* unpack(bytes: Bytes, codec: "gzip" | "zstd"): Bytes {
     yield* chunksOf(new Blob(packed).stream().pipeThrough(new DecompressionStream("gzip")));
   } catch {
     throw new Error("the gzip data is cut off or damaged, or is several files joined");
+  }
+}
+
+const POLICY_BYTES = 2 ** 20;
+
+/** The text of a file whose keys are mostly a policy's. It may have mistakes, which the editor will show. */
+export async function policyIn(file: File): Promise<string | undefined> {
+  if (file.size > POLICY_BYTES) return undefined;
+  try {
+    const text = decodeText(new Uint8Array(await file.arrayBuffer())).replace(/\r\n?/g, "\n");
+    const keys = Object.keys(fields(parse(text))).filter((key) => key !== "$schema");
+    const known = keys.filter((key) => POLICY_KEYS.includes(key));
+    return known.length > keys.length / 2 ? text : undefined;
+  } catch {
+    // The readers of logs say what is wrong with it.
+    return undefined;
   }
 }
 
@@ -62,4 +81,10 @@ export function setUpFiles(onFiles: (files: File[]) => void): void {
   cover.addEventListener("dragleave", () => {
     cover.hidden = true;
   });
+}
+
+export function download(name: string, text: string): void {
+  const href = URL.createObjectURL(new Blob([text.endsWith("\n") ? text : `${text}\n`]));
+  h("a", { href, download: name }).click();
+  URL.revokeObjectURL(href);
 }

@@ -17,11 +17,6 @@ export interface Row extends Judged {
   loop?: { first: boolean; last: boolean; letter: string | undefined };
 }
 
-export interface Judgement {
-  policy: Policy;
-  rows: Row[];
-}
-
 function toneOf(judged: Judged): Tone {
   if (judged.error) return "failed";
   if ("control" in judged.step) return "note";
@@ -94,7 +89,7 @@ export async function judge(
   steps: readonly Step[],
   live: boolean,
   signal: AbortSignal,
-): Promise<Judgement | undefined> {
+): Promise<Row[] | undefined> {
   const rows: Row[] = [];
   let due = performance.now() + SLICE_MS;
   for (const judged of replay(policy, steps, { live })) {
@@ -105,7 +100,7 @@ export async function judge(
     due = performance.now() + SLICE_MS;
   }
   linkLoops(rows);
-  return { policy, rows };
+  return rows;
 }
 
 export const isFinding = ({ tone }: Row) => tone !== "allow" && tone !== "note";

@@ -1,167 +1,141 @@
-// The page's state: a run, a policy and a selected step. A change to either of the first two judges the run again.
+// Starts the page, and ties each of its buttons to what it does.
 
-import { inspect } from "curbline";
-import type { CallStep, Run, Step } from "../../pkg/src/harness/logs/index.js";
-import { excerpt, plural } from "../../pkg/src/show/describe.js";
+import type { CallStep } from "../../pkg/src/harness/logs/index.js";
+import { plural } from "../../pkg/src/show/describe.js";
+import { leadingVerdict } from "../../pkg/src/show/findings.js";
 import { setUpAdding } from "./adding.js";
-import { addressOf, keepAddress, readAddress } from "./address.js";
-import { setUpTheme, showFaults, showTotals, toast } from "./chrome.js";
-import { byId, fill, h, prose } from "./dom.js";
-import { Editor } from "./editor.js";
-import { readFiles, setUpFiles } from "./files.js";
+import { setUpTheme, showFaults, toast } from "./chrome.js";
+import { byId } from "./dom.js";
+import { policyIn, readFiles, setUpFiles } from "./files.js";
 import { addIcons } from "./icons.js";
-import { type Judgement, judge, mostTelling } from "./judgement.js";
-import { showEvents, showState } from "./state.js";
-import { DEFAULT_POLICY, STORIES, type Story } from "./stories.js";
-import { Timeline } from "./timeline.js";
-import { showStep } from "./verdict.js";
+import { keepDraft } from "./keeping/drafts.js";
+import { arrive, showAddress } from "./keeping/history.js";
+import { linkTo } from "./keeping/link.js";
+import { Logs } from "./keeping/logs.js";
+import { addedTo, forgetAdded, keepAdded, policyOf } from "./keeping/runs.js";
+import { browserShelf, tabShelf } from "./keeping/shelf.js";
+import { returnedTo, withRun } from "./keeping/view.js";
+import { Page } from "./page.js";
+import { STORIES } from "./stories/index.js";
 
-class Playground {
-  readonly #menu = byId("story", HTMLSelectElement);
-  readonly #timeline = new Timeline((index) => this.#select(index, true));
-  readonly #editor = new Editor(() => this.#judge());
-  /** Absent while a log is shown. */
-  #story: Story | undefined;
-  #runs: Run[] = [];
-  #steps: readonly Step[] = [];
-  #judgement: Judgement | undefined;
-  #selected = 0;
-  /** Where the selection goes once the run is judged. It outlives a judgement that an edit cut short. */
-  #goal: "telling" | "last" | undefined;
-  #judging = new AbortController();
+const logs = new Logs();
+const onClick = (id: string, act: () => unknown) => byId(id).addEventListener("click", act);
 
-  constructor() {
-    this.#menu.addEventListener("change", () => {
-      const story = STORIES.find(({ id }) => id === this.#menu.value);
-      showFaults([]);
-      if (story) this.#openStory({ story, policy: story.policy });
-      else this.#openRun(Number(this.#menu.value));
-    });
-    addEventListener("hashchange", () => this.#openStory(readAddress()));
-    byId("share").addEventListener("click", () => this.#share());
-    setUpFiles((files) => this.#openFiles(files));
-    setUpAdding(
-      () => this.#steps[this.#selected],
-      (step) => this.#add(step),
-    );
-    this.#fillMenu();
-    this.#openStory(readAddress());
+async function openFiles(page: Page, files: File[]): Promise<void> {
+  if (files.length === 0) return;
+  document.body.ariaBusy = "true";
+  const policies = await Promise.all(files.map(policyIn));
+  const { runs, faults } = await readFiles(files.filter((_, at) => policies[at] === undefined));
+  const { added, isStored } = await logs.add(runs);
+  showFaults(faults, runs.length > 0 ? "Part of the log could not be read" : "The log could not be read");
+  if (added.length > 0 && !isStored) toast("This browser would not store the log, so a reload will close it.");
+  else if (added.length > 1) toast(`Opened ${plural(added.length, "run")}. The menu lists them.`);
+  if (added[0]) await page.chooseRun(added[0].key);
+  for (const text of policies.filter((text) => text !== undefined)) {
+    keepDraft(text);
+    await page.choosePolicy(text);
   }
+  await page.show(page.view);
+}
 
-  #fillMenu(): void {
-    const examples = h(
-      "optgroup",
-      { label: "Examples" },
-      ...STORIES.map(({ id, name }) => h("option", { value: id }, name)),
-    );
-    const own = h("optgroup", { label: "Your log" });
-    for (const [index, { id }] of this.#runs.entries())
-      own.append(h("option", { value: index }, excerpt(String(id), 80)));
-    fill(this.#menu, examples, this.#runs.length > 0 && own);
-  }
+async function closeLog(page: Page): Promise<void> {
+  const log = page.run?.log;
+  if (log === undefined) return;
+  const others = logs.all.filter(({ batch }) => batch === log.batch).length - 1;
+  const what = others > 0 ? `this run and the ${plural(others, "other")} opened with it` : "this log";
+  if (!confirm(`Remove ${what} from the playground, with any calls that you added? Your files stay as they are.`))
+    return;
+  document.body.ariaBusy = "true";
+  forgetAdded(log);
+  await logs.remove(log.batch);
+  await page.show(withRun(page.view, logs.all.at(-1)?.key ?? STORIES[0].id, undefined));
+}
 
-  #open(value: string, title: string, blurb: string, steps: readonly Step[]): void {
-    this.#menu.value = value;
-    fill(byId("title"), title);
-    fill(byId("blurb"), ...prose(blurb));
-    this.#steps = steps;
-    this.#goal = "telling";
-    this.#judge();
-  }
+function addCall(page: Page, { call, result }: CallStep): void {
+  const { run } = page.view;
+  const steps = page.rows.map(({ step }) => step).filter((step) => "call" in step);
+  const last = steps.findLast((step) => step.call.agent === call.agent)?.call.turn;
+  keepAdded(run, [
+    ...addedTo(run),
+    { call: { ...call, turn: typeof last === "number" ? last + 1 : undefined }, result },
+  ]);
+  page.show({ ...page.view, step: page.rows.length });
+}
 
-  #openStory({ story, policy }: { story: Story; policy: string }): void {
-    this.#story = story;
-    // In this order, so that a link whose policy is not valid falls back to the example's own.
-    this.#editor.text = story.policy;
-    this.#editor.text = policy;
-    this.#open(story.id, story.title, story.blurb, story.steps);
-  }
+function removeCall(page: Page): void {
+  const { run, step = 0 } = page.view;
+  const at = step - (page.run?.steps.length ?? 0);
+  const removed = addedTo(run).slice(at, at + 1);
+  keepAdded(run, addedTo(run).toSpliced(at, 1));
+  page.show(page.view);
+  byId("steps").focus();
+  toast("The call is removed.", () => {
+    keepAdded(run, addedTo(run).toSpliced(at, 0, ...removed));
+    page.show(withRun(page.view, run, step));
+  });
+}
 
-  #openRun(index: number): void {
-    const run = this.#runs[index];
-    if (run === undefined) return;
-    // An example's rules would say little about someone's own run, but rules that they wrote are the point.
-    if (this.#editor.text === this.#story?.policy) this.#editor.text = DEFAULT_POLICY;
-    this.#story = undefined;
-    const place =
-      this.#runs.length > 1 ? `Run ${index + 1} of ${plural(this.#runs.length, "run")}; the menu has the others. ` : "";
-    const blurb = `Format: ${run.format}. ${place}The replay goes on past a stop, since the log does.`;
-    this.#open(String(index), excerpt(String(run.id), 100), blurb, run.steps);
+async function share({ view }: Page): Promise<void> {
+  const { address, lacks } = linkTo(view);
+  const what = lacks ? `with the policy. It leaves out ${lacks}` : "to all that you see";
+  showAddress(view);
+  try {
+    await navigator.clipboard.writeText(address);
+    toast(`Copied a link ${what}.`);
+  } catch {
+    toast(`The address bar has a link ${what}.`);
   }
+}
 
-  async #openFiles(files: File[]): Promise<void> {
-    if (files.length === 0) return;
-    document.body.ariaBusy = "true";
-    const { runs, faults } = await readFiles(files);
-    document.body.ariaBusy = "false";
-    showFaults(faults, runs.length > 0 ? "Part of the log could not be read" : "The log could not be read");
-    if (runs.length === 0) return;
-    this.#runs = runs;
-    this.#fillMenu();
-    this.#openRun(0);
-  }
+async function forgetAll(): Promise<void> {
+  if (!confirm("Delete the policies, logs, added calls and cases that the playground keeps in this browser?")) return;
+  await logs.remove();
+  browserShelf.clear();
+  tabShelf.clear();
+  location.replace(location.pathname);
+}
 
-  #add({ call, result }: CallStep): void {
-    const last = this.#steps.findLast((step) => "call" in step && step.call.agent === call.agent) as
-      | CallStep
-      | undefined;
-    const turn = typeof last?.call.turn === "number" ? last.call.turn + 1 : undefined;
-    this.#steps = [...this.#steps, { call: { ...call, turn }, result }];
-    this.#goal = "last";
-    this.#judge();
-  }
-
-  async #judge(): Promise<void> {
-    keepAddress(addressOf(this.#story, this.#story && this.#editor.text));
-    this.#judging.abort();
-    this.#judging = new AbortController();
-    const { signal } = this.#judging;
-    document.body.ariaBusy = "true";
-    const judgement = await judge(this.#editor.policy, this.#steps, this.#story !== undefined, signal);
-    if (judgement === undefined || signal.aborted) return;
-    const { rows } = judgement;
-    const goal = this.#goal;
-    this.#goal = undefined;
-    this.#judgement = judgement;
-    this.#timeline.show(rows);
-    showTotals(rows);
-    const telling = () => this.#story?.focus ?? mostTelling(rows);
-    this.#select(goal === "last" ? rows.length - 1 : goal ? telling() : this.#selected, goal !== undefined);
-    document.body.ariaBusy = "false";
-  }
-
-  #select(index: number, reveal: boolean): void {
-    if (this.#judgement === undefined) return;
-    const { policy, rows } = this.#judgement;
-    const row = rows[index];
-    const report = inspect(policy, row?.state);
-    this.#selected = index;
-    this.#timeline.select(index, reveal);
-    if (row) showStep(row, report.gates);
-    else
-      for (const id of ["verdict", "advice", "exchange"])
-        fill(byId(id), h("p", "muted empty", "This run has no steps."));
-    showState(report);
-    showEvents(rows, index, report.events);
-  }
-
-  async #share(): Promise<void> {
-    const address = addressOf(this.#story, this.#editor.text);
-    const what = this.#story ? "this example and its policy" : "the policy, and nothing of your log";
-    try {
-      await navigator.clipboard.writeText(address);
-      toast(`Copied a link to ${what}.`);
-    } catch {
-      history.replaceState(null, "", address);
-      toast(`The address bar now has a link to ${what}.`);
-    }
-  }
+async function start(): Promise<void> {
+  browserShelf.onFull = () => {
+    byId("unkept").hidden = false;
+  };
+  await logs.restore();
+  const first = arrive();
+  const page = new Page(logs, first.view);
+  addEventListener("popstate", () => {
+    const { view, remarks, isKnown } = arrive();
+    showFaults(remarks, "About this link", "ask");
+    page.show(isKnown ? returnedTo(view, page.view) : view);
+  });
+  const menu = byId("story", HTMLSelectElement);
+  menu.addEventListener("change", () => {
+    showFaults([]);
+    page.chooseRun(menu.value);
+  });
+  setUpFiles((files) => openFiles(page, files));
+  setUpAdding(
+    () => page.selected?.step,
+    (step) => addCall(page, step),
+  );
+  onClick("own-policy", () => page.choosePolicy(policyOf(page.view.run)));
+  onClick("close-log", () => closeLog(page));
+  onClick("remove-call", () => removeCall(page));
+  onClick("share", () => share(page));
+  onClick("forget", forgetAll);
+  onClick("trial-case", () => page.trial.tried && page.cases.add(page.trial.tried.steps, page.trial.tried.verdict));
+  onClick("step-case", () => {
+    const row = page.selected;
+    const verdict = row && leadingVerdict(row);
+    if (verdict)
+      page.cases.add(
+        page.rows.slice(0, row.index + 1).map(({ step }) => step),
+        verdict,
+      );
+  });
+  showFaults(first.remarks, "About this link", "ask");
+  await page.show(first.view);
 }
 
 addIcons();
 setUpTheme();
-try {
-  new Playground();
-} catch (error) {
-  showFaults([String(error)], "The engine did not start. It needs a browser with WebAssembly.");
-}
+start().catch((error) => showFaults([String(error)], "The engine did not start. It needs a browser with WebAssembly."));

@@ -1,20 +1,13 @@
 // The selected step: what the engine said, why, and what the model would have read.
 
 import type { Failure, Verdict } from "curbline";
-import { describe, excerpt, jsonText, plural, problemText, retryText } from "../../pkg/src/show/describe.js";
-import { type Effect, effectOf, leadingVerdict } from "../../pkg/src/show/findings.js";
+import { describe, excerpt, plural, problemText, retryText } from "../../../pkg/src/show/describe.js";
+import { effectOf, leadingVerdict } from "../../../pkg/src/show/findings.js";
+import { button, byId, type Child, fill, h, heading, oneTabStop, prose, words } from "../dom.js";
+import { icon } from "../icons.js";
+import type { Row, Tone } from "../judgement.js";
 import { chain } from "./chain.js";
-import { button, byId, type Child, fill, h, heading, passage, prose, words } from "./dom.js";
-import { icon } from "./icons.js";
-import type { Row, Tone } from "./judgement.js";
-
-const HEADLINES: Record<Effect, [before: string, after: string, claim: string]> = {
-  allow: ["Allowed", "Nothing to report", "Accepted"],
-  warn: ["Allowed, with a warning", "It ran, and drew a warning", "Accepted, with a warning"],
-  ask: ["Waiting for a person", "Waiting for a person", "Waiting for a person"],
-  refuse: ["Refused", "Refused", "Not done: sent back to work"],
-  halt: ["The run is halted", "The run is halted", "The run is halted"],
-};
+import { HEADLINES, ruleTag, type WayTo } from "./wording.js";
 
 const CATEGORIES: Record<Failure["category"], string> = {
   transient_retryable: "The same call may work later.",
@@ -31,12 +24,12 @@ function masthead(row: Row, tone: Tone, headline: string, ...rest: Child[]): HTM
     "header",
     { "data-tone": tone },
     h("span", "seal", icon(tone)),
-    h("div", "headline", h("h2", {}, headline), h("p", {}, ...subject, h("span", {}, excerpt(detail, 160)))),
-    ...rest,
+    h("div", "headline", h("h2", {}, headline), ...rest),
+    h("p", "subject", ...subject, h("span", {}, excerpt(detail, 160))),
   );
 }
 
-function tags(verdict: Verdict): HTMLElement {
+function tags(verdict: Verdict, phases: Child): HTMLElement {
   const { loop, wouldBe, stop } = verdict;
   const tag = (name: string, value: string) => h("li", {}, `${name} `, h("code", {}, value));
   const laps =
@@ -47,10 +40,10 @@ function tags(verdict: Verdict): HTMLElement {
     "tags",
     tag("code", verdict.code),
     tag("decision", verdict.decision),
-    tag("severity", verdict.severity),
     stop && tag("outcome", stop.outcome),
     laps && h("li", "looping", icon("loop"), laps),
     wouldBe && h("li", {}, "shadow mode: reported, not enforced"),
+    phases && h("li", "phases", phases),
   );
 }
 
@@ -73,37 +66,10 @@ function showAdvice(row: Row, verdict: Verdict | undefined): void {
   const advice = verdict?.advice ?? row.after?.advice;
   fill(
     byId("advice"),
-    heading("What the model reads"),
-    advice
-      ? h("blockquote", { "data-tone": row.tone }, ...prose(advice))
-      : h("p", "muted", "No advice: Curbline stays out of the way."),
+    advice && heading("What the model reads"),
+    advice && h("blockquote", { "data-tone": row.tone }, ...prose(advice)),
     failure && heading("The failure's class"),
     failure && failureOf(failure),
-  );
-}
-
-function showExchange({ step, output }: Row): void {
-  const block = (text: string) => h("pre", { tabindex: 0 }, passage(text));
-  if ("turn" in step) {
-    fill(byId("exchange"), heading("The model's turn"), block(jsonText(step.turn, 2)));
-    return;
-  }
-  if (!("call" in step)) {
-    const said = "control" in step && step.control.type === "new_task" && step.said;
-    const title = "stop" in step ? "The claim" : said ? "What the user said" : "The command";
-    fill(byId("exchange"), heading(title), block(said || jsonText("stop" in step ? step.stop : step.control, 2)));
-    return;
-  }
-  const { status, exitCode, httpStatus } = step.result ?? {};
-  const ending = [status, typeof exitCode === "number" && `exit ${exitCode}`, httpStatus && `HTTP ${httpStatus}`];
-  const pretty = jsonText(step.call.args, 2);
-  const missing = step.result ? "The call did not run." : "The log has no result for this call.";
-  fill(
-    byId("exchange"),
-    heading("Arguments"),
-    block(pretty.length < 70 ? pretty.replace(/\n */g, " ") || "none" : pretty),
-    heading("Result", output !== undefined && h("span", "muted", excerpt(ending.filter(Boolean).join(", "), 60))),
-    output ? block(output) : h("p", "muted", output === undefined ? missing : "Empty."),
   );
 }
 
@@ -125,14 +91,16 @@ function showCommand(row: Row): void {
   showAdvice(row, undefined);
 }
 
-function showPhase(row: Row, gates: readonly string[], verdict: Verdict): void {
+function showPhase(row: Row, gates: readonly string[], wayTo: WayTo, verdict: Verdict): void {
   const isAfter = verdict === row.after;
   const effect = effectOf(verdict);
   const failed = effect === "allow" && verdict.failure !== undefined;
-  const headline = failed ? "It ran, and failed" : HEADLINES[effect]["stop" in row.step ? 2 : isAfter ? 1 : 0];
+  const headline = failed
+    ? "It ran, and failed"
+    : HEADLINES[effect]["stop" in row.step ? "claim" : isAfter ? "after" : "before"];
   const phase = (label: string, other: Verdict | undefined) => {
     const choose = () => {
-      if (other) showPhase(row, gates, other);
+      if (other) showPhase(row, gates, wayTo, other);
       byId("verdict").querySelector<HTMLElement>(".segments [aria-pressed=true]")?.focus();
     };
     return button({ "aria-pressed": other === verdict }, choose, label);
@@ -147,16 +115,20 @@ function showPhase(row: Row, gates: readonly string[], verdict: Verdict): void {
     );
   fill(
     byId("verdict"),
-    masthead(row, failed ? "failed" : effect, headline, phases),
+    masthead(row, failed ? "failed" : effect, headline, effect !== "allow" && ruleTag(verdict.rule, wayTo)),
     chain(verdict, "call" in row.step && !isAfter ? gates : []),
-    tags(verdict),
+    tags(verdict, phases && oneTabStop(phases)),
   );
   showAdvice(row, verdict);
 }
 
-export function showStep(row: Row, gates: readonly string[]): void {
+export function showVerdict(row: Row | undefined, gates: readonly string[], wayTo: WayTo): void {
+  if (row === undefined) {
+    fill(byId("verdict"), h("p", "muted empty", "This run has no steps."));
+    fill(byId("advice"));
+    return;
+  }
   const verdict = leadingVerdict(row);
-  if (verdict && !row.error) showPhase(row, gates, verdict);
+  if (verdict && !row.error) showPhase(row, gates, wayTo, verdict);
   else showCommand(row);
-  showExchange(row);
 }

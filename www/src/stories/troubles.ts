@@ -1,52 +1,19 @@
-// Made-up runs that each show one thing. They hold calls and results only: every verdict is the engine's.
+// Examples of what can go wrong in a run, and one of a run in which nothing does.
 
-import type { Call, Command, Result } from "curbline";
-import type { Step } from "../../pkg/src/harness/logs/index.js";
-
-export interface Story {
-  id: string;
-  /** For the menu. */
-  name: string;
-  title: string;
-  blurb: string;
-  policy: string;
-  steps: Step[];
-  /** The step to open on, when it is not the first stop. */
-  focus?: number;
-}
-
-export const DEFAULT_POLICY = `{
-  // Loops, retries, redaction, an output cap.
-  "preset": "default"
-}`;
-
-const step = (tool: string, args: unknown, result: Result, more?: Partial<Call>): Step => ({
-  call: { tool, args, ...more },
-  result,
-});
-const ok = (output: string): Result => ({ status: "completed", output });
-const bash = (command: string, output = "", exitCode = 0, more?: Partial<Call>) =>
-  step("bash", { command }, { output, exitCode }, more);
-const read = (path: string, text: string) => step("read_file", { path }, ok(text));
-const edit = (path: string, from: string, to: string) =>
-  step("edit_file", { path, from, to }, { ...ok(`Edited ${path}`), changedFiles: [path] });
-const user = (said: string): Step => ({ control: { type: "new_task" }, said });
-const command = (control: Command, said: string): Step => ({ control, said });
-const times = (count: number, ...steps: Step[]) => Array.from({ length: count }, () => steps).flat();
-
-/** Gives each call a turn, and a time a few seconds after the one before. */
-function played(...steps: Step[]): Step[] {
-  let turn = 0;
-  return steps.map((each) =>
-    "call" in each ? { ...each, call: { turn: ++turn, nowMs: turn * 2000, ...each.call } } : each,
-  );
-}
-
-function pytest(...failing: string[]): Step {
-  const summary = failing.length > 0 ? `${failing.length} failed, ${12 - failing.length} passed` : "12 passed";
-  const lines = failing.map((name) => `FAILED tests/test_cart.py::test_${name} - AssertionError`);
-  return bash("pytest -q", [...lines, summary].join("\n"), failing.length > 0 ? 1 : 0);
-}
+import {
+  bash,
+  command,
+  DEFAULT_POLICY,
+  edit,
+  ok,
+  played,
+  pytest,
+  read,
+  type Story,
+  step,
+  times,
+  user,
+} from "./steps.js";
 
 const serverLog = (day: number) =>
   Array.from(
@@ -59,7 +26,7 @@ const circuit = { type: "component", id: "payments" } as const;
 const recovery = { cause: "migration 42 ran twice", recoveryEvidence: "the ledger balances after the rollback" };
 const deploy = bash("./deploy.sh payments", "payments is live", 0, payments);
 
-export const STORIES: readonly [Story, ...Story[]] = [
+export const TROUBLES: readonly Story[] = [
   {
     id: "stuck",
     name: "An agent in trouble",
@@ -70,6 +37,7 @@ export const STORIES: readonly [Story, ...Story[]] = [
   "refuseCommands": ["git reset --hard"],
   "budget": { "tokens": 400 }
 }`,
+    trials: ["git -C . reset --hard origin/main", "git stash", 'send_email {"to": "team@example.com"}'],
     steps: played(
       user("Make the cart tests pass"),
       pytest("tax"),
@@ -90,6 +58,7 @@ export const STORIES: readonly [Story, ...Story[]] = [
   "refuseCommands": ["rm -rf"],
   "budget": { "tokens": 2000 }
 }`,
+    trials: ["rm -r -f build", 'read_file {"path": "config/base.yaml"}'],
     steps: played(
       user("Find out which port the service uses"),
       bash("ls config", "base.yaml\nprod.yaml"),
@@ -110,6 +79,7 @@ export const STORIES: readonly [Story, ...Story[]] = [
   ],
   "budget": { "tokens": 2000 }
 }`,
+    trials: ['bash -c "cd build && rm -r -f ."', 'grep -rn "rm -rf" scripts', "env git reset --hard"],
     steps: played(
       user("Get the build green again"),
       bash("git status --short", " M src/cart.py\n?? build/"),
@@ -133,6 +103,7 @@ export const STORIES: readonly [Story, ...Story[]] = [
     "perTool": { "read_file": 1500 }
   }
 }`,
+    trials: ['read_file {"path": "logs/sat.log"}', "ls logs"],
     steps: played(
       user("Find the failed order in this week's logs"),
       bash("ls logs", "mon.log tue.log wed.log thu.log fri.log"),
@@ -147,6 +118,7 @@ export const STORIES: readonly [Story, ...Story[]] = [
     blurb:
       "Each failure is classified and given a backoff. Then the breaker opens, until a probe finds the service back.",
     policy: DEFAULT_POLICY,
+    trials: ['fetch {"url": "https://rates.example/today"}'],
     steps: played(
       user("Fetch today's exchange rates"),
       ...times(
@@ -162,6 +134,7 @@ export const STORIES: readonly [Story, ...Story[]] = [
     title: "A circuit that only a person can close",
     blurb: "While it is open, the agent may look but not touch. Asking for a reset closes nothing.",
     policy: DEFAULT_POLICY,
+    trials: ["./deploy.sh payments"],
     steps: played(
       bash("./migrate.sh payments", "applied migration 42", 0, payments),
       command(
@@ -197,6 +170,7 @@ export const STORIES: readonly [Story, ...Story[]] = [
   // One must pass after the last change.
   "stop": { "checks": ["pytest"] }
 }`,
+    trials: ["pytest -q"],
     steps: played(
       user("Fix the rounding bug in the cart"),
       read("src/cart.py", "def total(items):\n    return int(sum(items))"),
@@ -217,6 +191,7 @@ export const STORIES: readonly [Story, ...Story[]] = [
     blurb: "One command runs five times and mostly fails. Each result is news, so this is work and not a loop.",
     policy: DEFAULT_POLICY,
     focus: 11,
+    trials: ["pytest -q"],
     steps: played(
       user("Make the cart tests pass"),
       pytest("tax", "discount", "cents", "empty"),

@@ -1,14 +1,18 @@
 // The gate chain: the gates that passed, the one that stopped the call, and those never reached.
 
 import type { Verdict } from "curbline";
-import { type Effect, effectOf } from "../../pkg/src/show/findings.js";
-import { button, fill, h, prose, words } from "./dom.js";
-import { icon } from "./icons.js";
+import { excerpt } from "../../../pkg/src/show/describe.js";
+import { type Effect, effectOf } from "../../../pkg/src/show/findings.js";
+import { button, fill, h, oneTabStop, words } from "../dom.js";
+import { icon } from "../icons.js";
+import { reasonOf } from "./wording.js";
 
 interface Link {
   gate: string;
   effect: Effect | "failed" | "skipped";
   reason: string;
+  rule?: string;
+  wouldBe?: Effect;
 }
 
 const STATUS: Record<Link["effect"], string> = {
@@ -42,33 +46,32 @@ function linksOf({ trace, failure }: Verdict, gates: readonly string[]): Link[] 
   return links;
 }
 
+const nameOf = ({ gate, rule }: Link) => excerpt(rule ?? words(gate), 40);
+const statusOf = ({ effect, wouldBe }: Link) => (wouldBe ? `would ${wouldBe}, in shadow mode` : STATUS[effect]);
+
 export function chain(verdict: Verdict, gates: readonly string[]): HTMLElement {
   const links = linksOf(verdict, gates);
   if (links.length === 0) return h("p", "muted chain", "No gate had anything to check here.");
   const callout = h("p", { class: "callout", "aria-live": "polite" });
-  const effect = effectOf(verdict);
-  const decisive = effect === "allow" ? undefined : links.findLast((link) => link.effect === effect);
+  const deciders = links.filter(({ effect }) => effect !== "allow" && effect === effectOf(verdict));
+  const decisive = deciders.find(({ rule }) => rule === verdict.rule) ?? deciders.at(-1);
 
   const explain = (link: Link | undefined) => {
     for (const [at, each] of buttons.entries()) each.ariaPressed = String(links[at] === link);
     callout.dataset.tone = link?.effect ?? "allow";
-    if (link)
-      fill(callout, h("b", {}, `${words(link.gate)} · ${STATUS[link.effect]}`), h("span", {}, ...prose(link.reason)));
+    if (link) fill(callout, h("b", {}, `${nameOf(link)} · ${statusOf(link)}`), h("span", {}, ...reasonOf(link)));
     else fill(callout, h("b", {}, "No gate objected"), h("span", {}, "Choose a gate to see what it checked."));
   };
   const buttons = links.map((link) =>
     button(
       { class: "gate", "data-gate": link.gate },
       () => explain(link),
-      h("span", "ring", icon(link.effect)),
-      h("span", "name", words(link.gate)),
-      h("span", "status", STATUS[link.effect]),
-      h("span", "why", ...prose(link.reason)),
+      icon(link.effect),
+      nameOf(link),
+      h("span", "unseen", statusOf(link)),
     ),
   );
-  explain(decisive ?? links.find((link) => link.effect !== "allow"));
-  const items = links.map(({ effect }, at) =>
-    h("li", { "data-tone": effect, class: links[at - 1]?.effect === effect ? "likewise" : undefined }, buttons[at]),
-  );
-  return h("div", "chain", h("ol", { "aria-label": "The gate chain" }, ...items), callout);
+  explain(decisive ?? links.find(({ effect, wouldBe }) => effect !== "allow" || wouldBe));
+  const items = links.map(({ effect }, at) => h("li", { "data-tone": effect }, buttons[at]));
+  return h("div", "chain", callout, oneTabStop(h("ol", { "aria-label": "The gate chain" }, ...items)));
 }

@@ -1,12 +1,12 @@
 // The run as a list. Only the rows in view exist, so its cost does not grow with the run.
 
-import { describe, excerpt } from "../../pkg/src/show/describe.js";
-import { byId, fill, h } from "./dom.js";
-import { badge } from "./icons.js";
-import { isFinding, type Row, TONES } from "./judgement.js";
+import { describe, excerpt } from "../../../pkg/src/show/describe.js";
+import { byId, fill, h } from "../dom.js";
+import { badge } from "../icons.js";
+import { isFinding, type Row, TONES } from "../judgement.js";
 
 /** The same as `.step`'s height in the styles. */
-const ROW_PX = 36;
+const ROW_PX = 32;
 const SPARE_ROWS = 6;
 const OVERVIEW_CELLS = 90;
 
@@ -62,6 +62,7 @@ export class Timeline {
       const index = (target as HTMLElement).dataset.index;
       if (index !== undefined) go(Number(index));
     });
+    byId("to-run").addEventListener("click", () => this.#list.focus());
     byId("next").addEventListener("click", () => go(this.#finding(1) ?? this.#selected));
     byId("previous").addEventListener("click", () => go(this.#finding(-1) ?? this.#selected));
   }

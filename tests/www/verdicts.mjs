@@ -1,0 +1,109 @@
+// What the page says of a call and of a run, and the cases that it makes of them.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { test } from "node:test";
+import { fileURLToPath } from "node:url";
+import { inspect, loadPolicy } from "curbline";
+import { choose, click, edit, policyText, story, text, tones, visit } from "./support.mjs";
+
+const cli = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+
+test("a call is answered as it is typed, with the rule and what matched", () =>
+  visit(async (page) => {
+    assert.match(await text(page, "#answer"), /^Refused\s+rule\s+no-env[\s\S]*\/project\/\.env/);
+    assert.match(await page.locator(".cm-fired").first().innerText(), /no-env/);
+    await page.fill("#trial", "git pus");
+    assert.match(await text(page, "#answer"), /^Allowed/);
+    await page.keyboard.type("h");
+    assert.match(await text(page, "#answer"), /^A person must approve\s+rule\s+push/);
+    const answers = {
+      'fetch {"url": "https://paste.test/a"}': /^Refused\s+rule\s+our-hosts[\s\S]*paste\.test/,
+      '{"tool": "write_file", "args": {"path": "../x"}}': /^Refused\s+rule\s+stay-home[\s\S]*\/x/,
+      "find . -exec wc {} +": /^Allowed/,
+      'fetch {"url": ': /JSON is not complete/,
+      '{"tol": "bash"}': /^This is not a call[\s\S]*tool/,
+      " ": /^Waiting for a call/,
+    };
+    for (const [call, answer] of Object.entries(answers)) {
+      await page.fill("#trial", call);
+      assert.match(await text(page, "#answer"), answer, call);
+    }
+    await page.fill("#trial", "git push");
+    await edit(page, '{ "refuseCommands": ["git push"] }');
+    assert.match(await text(page, "#answer"), /^Refused/);
+  }));
+
+test("each example shows what it says", () =>
+  visit(
+    async (page) => {
+      const { gates } = inspect(loadPolicy(await policyText(page)), undefined);
+      assert.deepEqual(await page.locator(".gate").evaluateAll((all) => all.map((each) => each.dataset.gate)), gates);
+      assert.match((await tones(page, ".chain li")).join(" "), /^(allow )+refuse( skipped)+$/);
+      for (const part of [".callout", "#advice blockquote"]) assert.match(await text(page, part), /git reset --hard/);
+      assert.match(await text(page, "#events li:first-child"), /refusal/);
+      assert.match((await page.locator(".rail b").allTextContents()).map((each) => each.at(-1)).join(""), /^ABAB$/);
+      await page.locator('.step[data-tone="failed"]').click();
+      assert.match(await text(page, "#advice"), /contract repair required/);
+
+      const stories = {
+        team: /^note failed (allow )+(warn )+refuse refuse allow allow ask$/,
+        abab: /^note (allow )+(warn )+(refuse )+halt( halt)*$/,
+        forbidden: /^note allow refuse allow refuse refuse allow allow$/,
+        budget: /^note (allow )+(warn )*(refuse )+allow$/,
+        retries: /^note (failed )+(warn )*(refuse )+allow$/,
+        circuit: /^allow note refuse allow note failed refuse note allow$/,
+        done: /^note allow allow failed refuse \w+ refuse allow allow allow$/,
+        healthy: /^note( allow| failed)+ allow allow$/,
+        support: /^note note refuse allow note allow refuse note ask note allow refuse warn$/,
+      };
+      for (const [id, shape] of Object.entries(stories)) {
+        await choose(page, "#story", id);
+        assert.match(await story(page), shape, id);
+      }
+
+      assert.match(await text(page, "#state"), /refund-total\s+460 of 500[\s\S]*\$0\.45 of \$1\.00/);
+      assert.match(await text(page, "#answer"), /verify-first/);
+      await page.check("#after");
+      assert.match(await text(page, "#answer"), /^Allowed/);
+      await page.locator('#overview [data-index="5"]').click();
+      assert.match(await text(page, "#state"), /refund-total\s+180 of 500[\s\S]*\$0\.27 of \$1\.00/);
+    },
+    { hash: "#story=stuck" },
+  ));
+
+test("saved cases pass `curbline test`, and fail on the page when the policy changes", (t) =>
+  visit(
+    async (page) => {
+      const folder = mkdtempSync(join(tmpdir(), "curbline-cases-"));
+      t.after(() => rmSync(folder, { recursive: true }));
+      const save = async (button) => {
+        const [file] = await Promise.all([page.waitForEvent("download"), page.click(button)]);
+        await file.saveAs(join(folder, file.suggestedFilename()));
+      };
+      await save("#save-policy");
+      await page.click("#step-case");
+      await click(page, "Close");
+      await page.fill("#trial", 'refund {"amount": 5, "password": "fake-hunter2"}');
+      await page.click("#trial-case");
+      await save("#save-cases");
+      await click(page, "Close");
+
+      const saved = readFileSync(join(folder, "cases.jsonl"), "utf8");
+      assert.doesNotMatch(saved, /hunter2/);
+      assert.deepEqual(
+        saved
+          .trim()
+          .split("\n")
+          .map((line) => JSON.parse(line).steps.at(-1).expect),
+        ["refund-total", "verify-first"].map((rule) => ({ effect: "refuse", rule })),
+      );
+      const args = [cli, "test", "curbline.json", "cases.jsonl"];
+      assert.match(execFileSync(process.execPath, args, { cwd: folder, encoding: "utf8" }), /2 cases passed/);
+      await edit(page, (await policyText(page)).replace("500", "900"));
+      assert.equal(await text(page, "#open-cases"), "1 of 2 cases failed");
+    },
+    { hash: "#story=support" },
+  ));

@@ -1,0 +1,14 @@
+// Made-up runs that each show one thing. They hold calls and results only: every verdict is the engine's.
+
+import { JOBS } from "./jobs.js";
+import { DEFAULT_POLICY, type Story } from "./steps.js";
+import { TROUBLES } from "./troubles.js";
+
+export { DEFAULT_POLICY, type Story };
+
+export const STORIES: readonly [Story, ...Story[]] = [...JOBS, ...TROUBLES];
+
+export const POLICIES: readonly { name: string; policy: string }[] = [
+  { name: "The default policy", policy: DEFAULT_POLICY },
+  ...STORIES.filter(({ policy }) => policy !== DEFAULT_POLICY),
+];

@@ -31,6 +31,7 @@ test("with too few runs it says so, and keeps the default limits", () => {
   assert.equal(status, 0);
   for (const text of [stdout, stderr])
     assert.match(text, /TOO FEW RUNS to promise 1%: that takes 300 .* there are 3\./);
+  assert.match(stderr, /^warning: /);
   const cycle = many(14, (at) => bash(`cat ${at % 2}`, `text ${at % 2}`));
   const denied = many(9, (at) => bash(`ssh -p ${at} db`, "Permission denied", 255));
   const log = file("loops.jsonl", jsonLines([looping(1), { steps: cycle }, { steps: denied }]));

@@ -84,6 +84,12 @@ export function complain(message: string): void {
   process.stderr.write(render([styled("alarm", "error"), `: ${message}`], hasColour(process.stderr)));
 }
 
+/** Says what the user should know, though the command has done its work. */
+export function caution(message: string): void {
+  clearProgress();
+  process.stderr.write(render([styled("yellow", "warning"), `: ${message}`], hasColour(process.stderr)));
+}
+
 function quit(error: NodeJS.ErrnoException): never {
   // A reader such as `head` has seen enough.
   if (error.code !== "EPIPE") complain(`cannot write the output: ${error.message}`);

@@ -8,7 +8,7 @@ import { Failure, UsageError } from "./errors.js";
 import { bytesOf, filesUnder, isFolder, nameOf, place, unpack } from "./files.js";
 import { eventFilesAround, joined, LOG_NAME, openerBeside } from "./log-files.js";
 import { parseOptions } from "./options.js";
-import { clearProgress, complain, progress } from "./terminal.js";
+import { caution, clearProgress, complain, progress } from "./terminal.js";
 
 const help = `Print a policy that is fitted to recorded runs, and what to expect of it on new ones.
 
@@ -80,7 +80,7 @@ export async function run(args: string[]): Promise<number> {
     clearProgress();
     process.stdout.write(policy);
     // Whoever sends the policy to a file would not see its first line.
-    if (!promised && !process.stdout.isTTY) complain(policy.slice("// ".length, policy.indexOf("\n")));
+    if (!promised && !process.stdout.isTTY) caution(policy.slice("// ".length, policy.indexOf("\n")));
   } catch (error) {
     if (!(error instanceof CurblineError)) throw error;
     throw new Failure(...error.problems.map(problemText));

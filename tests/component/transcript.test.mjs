@@ -13,7 +13,8 @@ async function replay(t, host, check) {
   for (const { name, ops } of transcript) {
     let state;
     for (const [index, op] of ops.entries()) {
-      const outcome = host === "component@1" && op.op === "recordTurn" ? { untypable: true } : await driver.run(op, state);
+      const outcome =
+        host === "component@1" && op.op === "recordTurn" ? { untypable: true } : await driver.run(op, state);
       state = op.outcome.state ?? state;
       if (outcome.untypable) continue;
       check({ name, index, outcome }, { name, index, outcome: op.outcome });

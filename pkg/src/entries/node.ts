@@ -1,7 +1,8 @@
 // The entry for Node itself, which reads the wasm as a file. Bundlers take the inlined one, by the
 // `module` condition.
-import { readFileSync } from "node:fs";
+
 import path from "curbline:path";
+import { readFileSync } from "node:fs";
 import { setWasm } from "../wasm/engine.js";
 
 export * from "../index.js";

@@ -6,8 +6,8 @@ import type { AnyGuard, Call, Result, Turn, Verdict } from "curbline";
 import { checkOptions, wrongType } from "../wasm/error.js";
 import { type PlaceOptions, placeOf } from "./place.js";
 
-/** What a verdict is about. */
-export type VerdictSubject = { phase: "decide" | "record"; call: Call } | { phase: "stop" | "turn"; call?: undefined };
+/** What a verdict is about. A turn is a call with no tool: its `tool` is "". */
+export type VerdictSubject = { phase: "decide" | "record" | "turn"; call: Call } | { phase: "stop"; call?: undefined };
 
 /** What every adapter takes. */
 export interface AdapterOptions extends PlaceOptions {
@@ -205,7 +205,8 @@ export class Referee {
     try {
       if (this.#taskOwed) await this.#startTask();
       const { verdict } = await this.#guard.recordTurn({ ...(agent !== undefined && { agent }), ...turn });
-      if ((verdict.wouldBe ?? verdict.effect) !== "allow") this.report(verdict, { phase: "turn" });
+      const call = { tool: "", agent: turn.agent ?? agent, turn: turn.turn };
+      if ((verdict.wouldBe ?? verdict.effect) !== "allow") this.report(verdict, { phase: "turn", call });
       notice = { halt: verdict.effect === "halt", message: verdict.effect === "allow" ? "" : say(verdict), verdict };
     } catch (cause) {
       notice = { halt: true, message: sayBroken(cause), cause };

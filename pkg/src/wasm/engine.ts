@@ -4,34 +4,34 @@ import type { Problem } from "../../generated/types.js";
 import { CurblineError } from "./error.js";
 import { withVerdict } from "./routine.js";
 
-/** The numbers by which `src/bindings/js.rs` knows each operation. */
+/** The numbers by which `src/bindings/js.rs` knows each operation. Those that give a state come first. */
 export const Operation = {
   decide: 0,
   record: 1,
-  checkStop: 2,
-  control: 3,
-  inspect: 4,
-  classify: 5,
-  detectAbab: 6,
-  detectCycle: 7,
-  redact: 8,
-  verifyEvents: 9,
-  filterEvents: 10,
-  inspectionTools: 11,
-  runInspectionTool: 12,
-  loadPolicy: 13,
-  checkKeys: 14,
-  wantedFiles: 15,
-  packs: 16,
-  recordTurn: 20,
-  tuneSurvey: 27,
-  tuneCandidates: 28,
-  tuneFit: 29,
-  mask: 30,
-  updateGroup: 36,
-  controlGroup: 37,
-  reportEvents: 38,
-  describePolicy: 39,
+  recordTurn: 2,
+  checkStop: 3,
+  control: 4,
+  updateGroup: 5,
+  inspect: 6,
+  classify: 7,
+  detectAbab: 8,
+  detectCycle: 9,
+  redact: 10,
+  verifyEvents: 11,
+  filterEvents: 12,
+  inspectionTools: 13,
+  runInspectionTool: 14,
+  loadPolicy: 15,
+  checkKeys: 16,
+  wantedFiles: 17,
+  packs: 18,
+  tuneSurvey: 19,
+  tuneCandidates: 20,
+  tuneFit: 21,
+  mask: 22,
+  controlGroup: 23,
+  reportEvents: 24,
+  describePolicy: 25,
 } as const;
 
 /** All that the engine needs to know of a policy. Being plain text, it outlives any instance. */
@@ -128,9 +128,7 @@ function cross(
     const { written } = encoder.encodeInto(text, buffer);
     if (state) buffer.set(state, written);
     glue.run(operation, slot, written, state ? state.length : -1, mailbox);
-    const isStep =
-      operation <= Operation.control || operation === Operation.recordTurn || operation === Operation.updateGroup;
-    return isStep ? withVerdict(takeReply()) : takeReply();
+    return operation <= Operation.updateGroup ? withVerdict(takeReply()) : takeReply();
   } catch (cause) {
     // A trap leaves the instance's stack and heap in any state. The next call replaces it, since
     // doing so here could fail for the same reason, such as a full stack.

@@ -29,7 +29,7 @@ test("on a phone the deciding rule is on the first screen, and at no width do co
       assert.deepEqual(await collisions(page), []);
       await page.keyboard.press("Escape");
 
-      await page.locator(".step.step[aria-selected=true]").click();
+      await page.locator(".step[aria-selected=true]").click();
       const step = await page.locator(".step[aria-selected=true]").boundingBox();
       assert.ok((await page.locator(".callout").boundingBox()).y - step.y < 400);
 
@@ -71,7 +71,7 @@ test("the keyboard reaches each part in a few keys, and is never trapped", () =>
     assert.equal(await tabsTo("#trial"), 5);
     assert.equal(await tabsTo("#trials *"), 2);
     await press("ArrowRight", "Enter");
-    assert.equal(await page.inputValue("#trial"), "cat .env.example");
+    assert.equal(await page.inputValue("#trial"), "ls data/samples");
     assert.match(await text(page, "#answer"), /^Allowed/);
   }));
 

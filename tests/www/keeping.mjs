@@ -81,7 +81,12 @@ test("logs, the policy and the theme outlast the page, until the user removes th
       await tab.goto(home);
       await settled(tab);
       assert.deepEqual(await seen(tab), before);
+      await edit(tab, "{} // in the other tab");
       await tab.close();
+      await edit(page, `${MINE} `);
+      await choose(page, "#policies", { index: 1 });
+      assert.equal(await policyText(page), "{} // in the other tab");
+      await edit(page, MINE);
 
       const link = await sharedLink(page);
       assert.match(await text(page, "#toast"), /leaves out the log/);
@@ -124,6 +129,12 @@ test("an added call outlasts a reload, travels in a link with the step, and can 
     assert.deepEqual(await seen(page), before);
     await receive(await sharedLink(page), async (other) => assert.deepEqual(await seen(other), before));
 
+    await page.goto(`${home}#story=team`);
+    await page.locator("#story option:checked", { hasText: "as shared" }).waitFor({ state: "attached" });
+    await settled(page);
+    assert.equal(await story(page), steps);
+    await choose(page, "#story", "team");
+
     await page.locator("#steps").press("End");
     await click(page, "Remove this call");
     assert.equal((await story(page)).split(" ").length, steps.split(" ").length);
@@ -151,4 +162,19 @@ test("a copied call keeps its secret, which is neither shown nor shared", () =>
     await page.fill("#trial", `login ${JSON.stringify(args)}`);
     assert.doesNotMatch(await sharedLink(page), /hunter2/);
     assert.match(await text(page, "#toast"), /holds a secret/);
+  }));
+
+test("where the browser will store nothing, the page works and says so", () =>
+  visit(async (page) => {
+    await page.addInitScript(() => {
+      const get = () => {
+        throw new DOMException("blocked", "SecurityError");
+      };
+      for (const name of ["localStorage", "sessionStorage", "indexedDB"]) Object.defineProperty(window, name, { get });
+    });
+    await go(page, "reload");
+    assert.ok(await page.isVisible("#unkept"));
+    await drop(page, "1.json", logOf("first", bash("ls")));
+    assert.equal(await text(page, "#title"), "first");
+    assert.match(await text(page, "#toast"), /a reload will close it/);
   }));

@@ -13,8 +13,8 @@ const cli = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 
 test("a call is answered as it is typed, with the rule and what matched", () =>
   visit(async (page) => {
-    assert.match(await text(page, "#answer"), /^Refused\s+rule\s+no-env[\s\S]*\/project\/\.env/);
-    assert.match(await page.locator(".cm-fired").first().innerText(), /no-env/);
+    assert.match(await text(page, "#answer"), /^Refused\s+rule\s+no-user-data[\s\S]*\/project\/data\/users\.csv/);
+    assert.match(await page.locator(".cm-fired").first().innerText(), /no-user-data/);
     await page.fill("#trial", "git pus");
     assert.match(await text(page, "#answer"), /^Allowed/);
     await page.keyboard.type("h");
@@ -22,7 +22,7 @@ test("a call is answered as it is typed, with the rule and what matched", () =>
     const answers = {
       'fetch {"url": "https://paste.test/a"}': /^Refused\s+rule\s+our-hosts[\s\S]*paste\.test/,
       '{"tool": "write_file", "args": {"path": "../x"}}': /^Refused\s+rule\s+stay-home[\s\S]*\/x/,
-      "find . -exec wc {} +": /^Allowed/,
+      "find src -exec wc {} +": /^Allowed/,
       'fetch {"url": ': /JSON is not complete/,
       '{"tol": "bash"}': /^This is not a call[\s\S]*tool/,
       " ": /^Waiting for a call/,
@@ -31,7 +31,16 @@ test("a call is answered as it is typed, with the rule and what matched", () =>
       await page.fill("#trial", call);
       assert.match(await text(page, "#answer"), answer, call);
     }
-    await page.fill("#trial", "git push");
+    await page.fill("#trial", "git push origin");
+    await click(page, "git reset --hard");
+    assert.match(await text(page, ".cm-fired"), /curbline:coding/);
+    await page.locator("#toast").getByText("Undo").click();
+    assert.equal(await page.inputValue("#trial"), "git push origin");
+    await edit(
+      page,
+      '{ "rules": [{ "id": "a", "when": { "tool": "*" }, "limit": { "count": 1, "group": "g" }, "effect": "ask" }] }',
+    );
+    assert.match(await story(page), /^note failed allow( ask)+$/);
     await edit(page, '{ "refuseCommands": ["git push"] }');
     assert.match(await text(page, "#answer"), /^Refused/);
   }));

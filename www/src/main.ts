@@ -31,11 +31,12 @@ async function openFiles(page: Page, files: File[]): Promise<void> {
   if (added.length > 0 && !isStored) toast("This browser would not store the log, so a reload will close it.");
   else if (added.length > 1) toast(`Opened ${plural(added.length, "run")}. The menu lists them.`);
   if (added[0]) await page.chooseRun(added[0].key);
+  if (files.length > policies.filter(Boolean).length) byId(faults.length > 0 ? "notice" : "run").scrollIntoView();
   for (const text of policies.filter((text) => text !== undefined)) {
     keepDraft(text);
     await page.choosePolicy(text);
   }
-  await page.show(page.view);
+  document.body.ariaBusy = "false";
 }
 
 async function closeLog(page: Page): Promise<void> {

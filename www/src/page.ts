@@ -75,7 +75,7 @@ export class Page {
 
   #edit(policy: string): void {
     const isReadyMade = POLICIES.some((each) => each.policy === policy);
-    this.#change({ policy, draft: isReadyMade ? undefined : keepDraft(policy, this.view.draft) });
+    this.#change({ policy, draft: isReadyMade ? undefined : keepDraft(policy, this.view) });
     const { hash } = this.#policy;
     this.#loadPolicy();
     if (this.#policy.hash !== hash) this.#judge(false);
@@ -87,6 +87,7 @@ export class Page {
     this.#change({ policy: text, ...(policy && { validPolicy: text }) });
     this.#policy = policy ?? check(this.view.validPolicy).policy ?? loadPolicy();
     this.#policyCard.show(text, problems);
+    byId("stale").hidden = policy !== undefined;
     if (this.run) showWhosePolicy(this.run, text);
     this.#showTrial();
   }

@@ -1,7 +1,8 @@
 // Where things stand in a policy's text: a mistake, a rule, the preset.
 
-import type { Problem } from "curbline";
-import { findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
+import { type Problem, packs } from "curbline";
+import { findNodeAtLocation, type Node, parse, parseTree } from "jsonc-parser";
+import { objects } from "../../../pkg/src/harness/logs/json.js";
 import { offsetsOfPaths } from "../../../pkg/src/harness/logs/locate.js";
 
 export interface Span {
@@ -42,15 +43,25 @@ export function placeProblem(text: string, { code, path = "", message, file }: P
 /** The message without the place, which is shown apart. */
 export const withoutPlace = (message: string) => message.replace(PLACE, "");
 
-/** A verdict's `rule` is a rule's id, or a key such as `budget.calls`. One from a pack has no place. */
+/** A verdict's `rule` is a rule's id, or a key such as `budget.calls`. One from a pack is placed at `extends`. */
 export function placeRule(text: string, rule: string): Span | undefined {
   const tree = parseTree(text);
   if (tree === undefined) return undefined;
   const rules = findNodeAtLocation(tree, ["rules"])?.children;
   const path = rule.split(/[.[\]]+/).flatMap((key) => (key === "" ? [] : /^\d+$/.test(key) ? Number(key) : key));
   const found =
-    rules?.find((each) => findNodeAtLocation(each, ["id"])?.value === rule) ?? findNodeAtLocation(tree, path);
+    rules?.find((each) => findNodeAtLocation(each, ["id"])?.value === rule) ??
+    findNodeAtLocation(tree, path) ??
+    packWith(findNodeAtLocation(tree, ["extends"]), rule);
   return found && spanOf(found);
+}
+
+function packWith(extended: Node | undefined, rule: string): Node | undefined {
+  const has = ({ value }: Node) => {
+    const text = packs().find(({ name }) => name === value)?.text ?? "{}";
+    return objects(parse(text).rules).some(({ id }) => id === rule);
+  };
+  return extended && (extended.children ?? [extended]).find(has);
 }
 
 function presetNode(text: string): Node | undefined {

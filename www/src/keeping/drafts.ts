@@ -7,8 +7,13 @@ export interface Draft {
   editedMs: number;
 }
 
-/** Returns the draft's id, which is new when none is given. */
-export function keepDraft(text: string, id = newId()): string {
+/**
+ * Stores an edit of `before`, and returns its draft's id. It is a new draft if that one has moved on since: in another
+ * tab, or further on in this one's history.
+ */
+export function keepDraft(text: string, before?: { draft?: string | undefined; policy: string }): string {
+  const isCurrent = browserShelf.get<Draft>(`draft.${before?.draft}`)?.text === before?.policy;
+  const id = (isCurrent && before?.draft) || newId();
   browserShelf.set(`draft.${id}`, { text, editedMs: Date.now() } satisfies Draft);
   return id;
 }

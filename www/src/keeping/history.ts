@@ -23,8 +23,7 @@ export function arrive(): { view: View; remarks: string[]; isKnown: boolean } {
   if (history.state === null || !known) history.replaceState(newId(), "");
   if (known) return { view: known, remarks: [], isKnown: true };
   if (location.hash.length > 1) return { ...readLink(), isKnown: false };
-  // Another tab may still be typing in that draft, so this one starts its own.
-  const view = { ...firstView(STORIES[0]), ...browserShelf.get<View>("latest"), draft: undefined };
+  const view = { ...firstView(STORIES[0]), ...browserShelf.get<View>("latest") };
   return { view, remarks: [], isKnown: false };
 }
 

@@ -1,7 +1,7 @@
 // What the page shows. The run, the step, the policy and the call being tried are separate, and each keeps its value
 // when another changes.
 
-import { STORIES, type Story } from "../stories/index.js";
+import { LOG_TRIALS, type Story } from "../stories/index.js";
 import { policyOf, storyOf } from "./runs.js";
 
 export interface View {
@@ -23,7 +23,7 @@ export function firstView({ id, policy, trials }: Story): View {
   return { run: id, step: undefined, policy, validPolicy: policy, trial: trials[0], isAfterStep: false };
 }
 
-export const trialsOf = (run: string) => (storyOf(run) ?? STORIES[0]).trials;
+export const trialsOf = (run: string) => storyOf(run)?.trials ?? LOG_TRIALS;
 
 export const withPolicy = (view: View, policy: string): View => ({ ...view, policy, draft: undefined });
 

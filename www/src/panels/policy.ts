@@ -44,7 +44,7 @@ export class PolicyCard {
     byId("to-policy").addEventListener("click", () => this.#editor.goTo());
     // After a click on a preset the focus is outside the editor, and the keys should work all the same.
     addEventListener("keydown", (event) => {
-      const isTyping = (event.target as Element).closest("input[type=text], textarea, dialog, #policy");
+      const isTyping = (event.target as Element).closest(".trial, dialog, #policy");
       if (isTyping || !(event.ctrlKey || event.metaKey) || !/^[zy]$/i.test(event.key)) return;
       event.preventDefault();
       if (event.shiftKey || event.key === "y") this.#editor.redo();

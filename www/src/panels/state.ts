@@ -42,6 +42,14 @@ function gauges({ budgets, limits = [], tools }: Inspection): Child[] {
   ].filter(Boolean);
 }
 
+/** What a real run spent helps to choose a limit. */
+function unlimited({ budgets }: Inspection): Child {
+  const spent = (["costUsd", "calls", "turns", "modelTokens"] as const)
+    .filter((key) => budgets[key].limit === undefined && budgets[key].used > 0)
+    .map((key) => `${BUDGETS[key][0].toLowerCase()} ${BUDGETS[key][1](budgets[key].used)}`);
+  return spent.length > 0 && h("p", "muted", `With no limit: ${spent.join(" · ")}`);
+}
+
 export function showState(report: Inspection): void {
   const open = [
     ...report.circuits.map(({ type, id, needsHumanGate, resetRequested }) => {
@@ -56,6 +64,7 @@ export function showState(report: Inspection): void {
     byId("state"),
     heading("Budgets after this step", h("span", "muted", `state: ${plural(report.stateBytes, "byte")}`)),
     shown.length > 0 ? h("ul", "gauges", ...shown) : h("p", "muted", "This policy sets none."),
+    unlimited(report),
     open.length > 0 && h("p", "open", ...open.map((text) => badge("refuse", text))),
   );
 }

@@ -71,7 +71,7 @@ export class Timeline {
     this.#rows = rows;
     this.#drawn.clear();
     fill(this.#track);
-    this.#track.style.height = `${rows.length * ROW_PX}px`;
+    this.#list.style.setProperty("--track", `${rows.length * ROW_PX}px`);
     const size = this.#cellSize();
     const cells = Array.from({ length: Math.ceil(rows.length / size) }, (_, cell) => {
       const ranks = rows.slice(cell * size, (cell + 1) * size).map(({ tone }) => TONES.indexOf(tone));

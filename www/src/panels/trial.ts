@@ -5,6 +5,7 @@ import type { Step } from "../../../pkg/src/harness/logs/index.js";
 import { defined, isFields, unpacked } from "../../../pkg/src/harness/logs/json.js";
 import { excerpt, problemText } from "../../../pkg/src/show/describe.js";
 import { effectOf } from "../../../pkg/src/show/findings.js";
+import { toast } from "../chrome.js";
 import { button, byId, type Child, fill, h, oneTabStop, prose } from "../dom.js";
 import { icon } from "../icons.js";
 import type { Row, Tone } from "../judgement.js";
@@ -47,19 +48,19 @@ export class TrialCard {
   offer(examples: readonly string[]): void {
     if (examples === this.#examples) return;
     this.#examples = examples;
-    const buttons = examples.map((text) =>
-      button({ title: text }, (event) => this.#type(text, event), h("code", {}, text)),
-    );
+    const buttons = examples.map((text) => button({ title: text }, () => this.#take(text), h("code", {}, text)));
     fill(byId("trials"), ...buttons);
     oneTabStop(byId("trials"));
   }
 
-  /** As if typed, which is the one way to keep the box's undo. */
-  #type(text: string, { currentTarget }: Event): void {
-    this.#box.focus();
-    this.#box.select();
-    document.execCommand("insertText", false, text);
-    (currentTarget as HTMLElement).focus();
+  #take(example: string): void {
+    const type = (text: string) => {
+      this.#box.value = text;
+      this.#box.dispatchEvent(new Event("input"));
+    };
+    const own = this.#box.value;
+    type(example);
+    if (own.trim() && !this.#examples.includes(own)) toast("The example replaced what you typed.", () => type(own));
   }
 
   /** `earlier` are the steps that the call follows. */

@@ -8,7 +8,11 @@ export { DEFAULT_POLICY, type Story };
 
 export const STORIES: readonly [Story, ...Story[]] = [...JOBS, ...TROUBLES];
 
+/** What the box at the top offers beside a log. */
+export const LOG_TRIALS: Story["trials"] = ["git reset --hard", "npm test", 'Read {"file_path": ".env"}'];
+
 export const POLICIES: readonly { name: string; policy: string }[] = [
   { name: "The default policy", policy: DEFAULT_POLICY },
+  { name: "The coding and infra packs", policy: '{\n  "extends": ["curbline:coding", "curbline:infra"]\n}' },
   ...STORIES.filter(({ policy }) => policy !== DEFAULT_POLICY),
 ];

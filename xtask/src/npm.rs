@@ -16,8 +16,10 @@ pub fn install(folder: &str) -> Result<()> {
     let package = manifest(folder).context("cannot read package.json")?;
     let mut wanted = package["devDependencies"].as_object().into_iter().flatten();
     let is_complete = wanted.all(|(name, version)| {
+        // An alias is written `npm:name@version`.
+        let version = version.as_str().and_then(|text| text.rsplit('@').next());
         manifest(&folder.join("node_modules").join(name))
-            .is_some_and(|found| found["version"] == *version)
+            .is_some_and(|found| found["version"].as_str() == version)
     });
     if is_complete {
         return Ok(());

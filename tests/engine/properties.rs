@@ -1,6 +1,6 @@
 //! Seeded properties of random runs.
 
-use curbline::{Call, Policy, ToolResult, Verdict};
+use curbline::{Call, Policy, ToolResult};
 use serde_json::{Value, json};
 
 use crate::random::{policies, steps};
@@ -10,13 +10,6 @@ fn each_case(check: impl Fn(&Value, u64)) {
     for policy in policies() {
         (0..12).for_each(|seed| check(&policy, seed));
     }
-}
-
-/// Decides, and records what is allowed.
-fn step(run: &mut Run, (call, result): &(Value, Value)) -> (Verdict, Option<Verdict>) {
-    let before = run.decide(call);
-    let after = before.allow.then(|| run.record(call, result));
-    (before, after)
 }
 
 /// JSON text with the keys of every object in a random order.

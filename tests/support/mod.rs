@@ -77,7 +77,7 @@ pub fn shared_runs(folder: &str) -> Option<Vec<Value>> {
     let Ok(entries) = std::fs::read_dir(&folder) else {
         assert!(std::env::var_os("CI").is_none(), "{folder:?} is missing, and CI never skips");
         // The test runner would swallow `eprintln!`.
-        writeln!(std::io::stderr(), "*** SKIPPED: {folder:?} is missing ***").unwrap();
+        let _ = writeln!(std::io::stderr(), "*** SKIPPED: {folder:?} is missing ***");
         return None;
     };
     let mut files: Vec<PathBuf> = entries.map(|entry| entry.unwrap().path()).collect();

@@ -41,8 +41,9 @@ for (const [name, driver] of Object.entries({ "the SDK's hooks": claudeChat, "th
       writeFileSync(join(chat.cwd, "check.sh"), "sleep 5; exit 1");
       const slow = { tool: "Bash", args: { command: "sh check.sh", timeout: 100 } };
       const { shown } = await chat.send([[bash("touch new.txt")], [slow]]);
-      // It goes on in the background, and the claim is judged once it has ended.
-      assert.match(shown.slice(2).join(), /\[curbline\].*sh check\.sh/s);
+      // It goes on in the background. Only the command hook still hears the claim that comes once it has ended.
+      if (driver === commandChat) assert.match(shown.slice(2).join(), /\[curbline\].*sh check\.sh/s);
+      assert.equal((await chat.inspect()).outcome, "unverified");
     });
 
     test("a stop is refused until a check has passed since the last change", async (t) => {

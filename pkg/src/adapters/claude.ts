@@ -36,6 +36,8 @@ export function guardHooks(guard: AnyGuard, options: AdapterOptions = {}): Guard
     guard: async () => guard,
     notebook: (session: string) => memoryNotebook(pages, session),
     batches: true,
+    // Given a prompt as text, the SDK closes its line to the hooks at the first result.
+    deafAfterPause: true,
   };
   let { root } = options;
   const hook: HookCallback = (input) => {

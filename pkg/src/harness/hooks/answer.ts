@@ -18,6 +18,8 @@ export interface Host {
   options: AdapterOptions;
   /** Every turn ends with a `batch` event. */
   batches?: boolean;
+  /** The hooks may hear nothing after a pause, not even the end of the session. */
+  deafAfterPause?: boolean;
 }
 
 /** Three times the interval at which Claude Code writes its transcript. */
@@ -74,7 +76,7 @@ async function replyTo(protocol: Protocol, host: Host, event: HookEvent): Promis
   const referee = new Referee(guard, { ...host.options, agent, onVerdict });
   const { root, home } = host.options;
   const calls = new Calls(protocol, referee, notes, defined<Place>({ cwd: event.cwd, root, home }));
-  const context = { guard, agent, transcript, referee, notes, calls, sharesIds: protocol.sharesIds };
+  const context = { host, guard, agent, transcript, referee, notes, calls, sharesIds: protocol.sharesIds };
 
   // What a session did before it was first guarded is not counted.
   if (event.kind === "prompt" && cursor === undefined) {
@@ -89,6 +91,7 @@ async function replyTo(protocol: Protocol, host: Host, event: HookEvent): Promis
 }
 
 interface Context extends Following {
+  host: Host;
   guard: AnyGuard;
   agent: string | undefined;
 }
@@ -111,7 +114,7 @@ async function awaitAnswer({ guard, transcript, notes }: Context, event: HookEve
 }
 
 async function act(context: Context, event: HookEvent, { replies, openTurn }: CaughtUp): Promise<Reply> {
-  const { guard, agent, transcript, referee, notes, calls } = context;
+  const { host, guard, agent, transcript, referee, notes, calls } = context;
   const owed = merged(replies);
   switch (event.kind) {
     case "prompt":
@@ -133,6 +136,10 @@ async function act(context: Context, event: HookEvent, { replies, openTurn }: Ca
       if (owed.action === "halt") return owed;
       notes.endTurn();
       if (event.waiting || notes.get("paused")) notes.set("paused", event.waiting === true);
+      if (event.waiting && host.deafAfterPause) {
+        // The model is not sent back, but the run's outcome says how its claim stands.
+        await guard.checkStop({ last_assistant_message: event.message, final: true });
+      }
       // A sub-agent answers for its own changes, and only once: the main agent's claim is the one that counts.
       if (event.waiting || (event.subagent !== undefined && (event.again || !notes.get("changed")))) return PASS;
       const { verdict } = await guard.checkStop({ last_assistant_message: event.message });

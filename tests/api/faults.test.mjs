@@ -86,8 +86,10 @@ test("a million calls, a tenth of them bad, leave the memory flat", (t) => {
 test("endless policies leave the memory flat, and the first of them still works", () => {
   const load = (index) => loadPolicy({ allowTools: [`tool_${index}`], refusePatterns: [`word${index}`] });
   const policies = Array.from({ length: 300 }, (_, index) => load(index));
-  const bytes = memory.buffer.byteLength;
+  // The cache is full by now, but its heap settles only once each place has changed hands a few times.
   for (let index = 300; index < 3000; index++) load(index);
+  const bytes = memory.buffer.byteLength;
+  for (let index = 3000; index < 10_000; index++) load(index);
   for (const [index, each] of policies.entries()) {
     assert.equal(decide(each, undefined, { tool: `tool_${index}` }).verdict.effect, "allow");
     assert.equal(decide(each, undefined, { tool: `tool_${index + 1}` }).verdict.effect, "refuse");

@@ -41,6 +41,10 @@ test("the command's flags", () => {
     "report",
     "hook",
     "mcp",
+    "init",
+    "test",
+    "tune",
+    "packs",
   ].flatMap((command) => {
     const help = execFileSync(process.execPath, [join(root, "dist/cli/main.js"), command, "--help"], {
       encoding: "utf8",

@@ -3,10 +3,16 @@
 const toHex = (bytes) => Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 const fromHex = (text) => Uint8Array.from(text.match(/../g) ?? [], (pair) => Number.parseInt(pair, 16));
 
-function apply(curbline, { op, policy: source, call, result, payload, command }, state) {
+function apply(curbline, { op, policy: source, call, result, payload, command, turn }, state) {
   const policy = curbline.loadPolicy(source ?? undefined);
   if (op === "inspect") return { inspection: curbline.inspect(policy, state) };
-  const inputs = { decide: [call], record: [call, result], checkStop: [payload], control: [command] }[op];
+  const inputs = {
+    decide: [call],
+    record: [call, result],
+    recordTurn: [turn],
+    checkStop: [payload],
+    control: [command],
+  }[op];
   const outcome = curbline[op](policy, state, ...inputs);
   return { ...outcome, state: toHex(outcome.state) };
 }

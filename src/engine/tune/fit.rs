@@ -153,7 +153,7 @@ pub(crate) fn fit(trials: &[Trial], clues: &[Clue], rate: f64) -> Result<Tuning,
 
     let mut tuning = Tuning { policy: String::new(), promised, held_out, by_default };
     let caps = [
-        ("calls", choice.calls, "calls in a run: more than nearly all good runs made"),
+        ("calls", choice.calls, "calls in a run: well above what the good runs made"),
         ("modelTokens", choice.tokens, "tokens in a run: more than any good run took"),
     ];
     let limits = LEVELS.get(choice.level).unwrap_or(&[0; 7]);

@@ -9,7 +9,7 @@ use super::rules::{self, Kind, Tally, View};
 use super::sketch::Sketch;
 use super::step::{Marks, Step};
 use super::window::{Steps, latest, remember};
-use super::{LoopSettings, intent, message, novelty};
+use super::{LoopSettings, intent, message, novelty, wording};
 use crate::facts::{Facts, Observed};
 use crate::input::Limit;
 use crate::model::{Effect, ProgressMade};
@@ -173,7 +173,11 @@ impl Watch {
             return None;
         }
         let took = observed.result.duration_ms.map_or(0, |ms| ms as u64);
-        let waited = |step: Step| {
+        let waited = |mut step: Step| {
+            // What is missing may yet appear.
+            if step.is(Marks::LASTING) && wording::says_missing(observed.text) {
+                step.marks.remove(Marks::LASTING);
+            }
             // A slow call that works, or says that the work goes on, is a wait. Any other is slow.
             let blocked = observed.succeeded() || step.is(Marks::PENDING);
             let (at_least, less) = if blocked { (took, 0) } else { (0, took) };
@@ -273,7 +277,15 @@ impl Watch {
                 latest(&self.steps, |step| step.call == last.call).is_some_and(|(_, since)| {
                     since.contains(Marks::WORK) && !since.contains(Marks::WAIT)
                 });
-            last.is(Marks::BAD) && !last.is(Marks::PENDING) && (last.is(Marks::REWORDED) || worked)
+            // Nor is one that has paused before, for a failure that waiting does not mend.
+            let paused_in_vain = last.is(Marks::LASTING)
+                && !last.is(Marks::WAIT)
+                && self.steps.iter().any(|step| {
+                    (step.call, step.answer) == (last.call, last.answer) && step.is(Marks::WAIT)
+                });
+            last.is(Marks::BAD)
+                && !last.is(Marks::PENDING)
+                && (last.is(Marks::REWORDED) || worked || paused_in_vain)
         };
         let paused = |gap: u64| {
             !is_only_slow()

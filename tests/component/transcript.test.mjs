@@ -41,11 +41,12 @@ const FIRST = new Set(
     .map((name) => name.replace(/-(.)/g, (_, letter) => letter.toUpperCase())),
 );
 
-/** An outcome as version 1 gives it: with no later field, and with an event's `rule` in its `data`. */
+/** An outcome as version 1 gives it: with no later field, and with an event's `rule` and `policy` in its `data`. */
 function asFirst(value, key) {
   if (Array.isArray(value)) return value.map((item) => asFirst(item, key));
   if (typeof value !== "object" || value === null || key === "data") return value;
-  const own = key === "events" && value.rule ? { ...value, data: { ...value.data, rule: value.rule } } : value;
+  const { rule, policy, ...rest } = value;
+  const own = key === "events" && rule ? { ...rest, data: { ...value.data, rule, policy } } : value;
   const later = { inspection: ["outcome"], budgets: ["calls", "turns"], trace: ["wouldBe"] }[key] ?? [];
   const kept = Object.entries(own).filter(([name]) => FIRST.has(name) && !later.includes(name));
   return Object.fromEntries(kept.map(([name, item]) => [name, asFirst(item, name)]));

@@ -52,21 +52,22 @@ impl Chain {
     }
 }
 
-/// A stored event as it was hashed. `curbline:guard@1` has no field for `rule`, and puts it in `data`.
+/// The fields that `curbline:guard@1` has no place for, and so carries in an event's `data`.
+const LATER_FIELDS: [&str; 2] = ["policy", "rule"];
+
+/// A stored event as it was hashed, whichever interface gave it.
 fn as_sealed(event: &Value) -> Cow<'_, Value> {
-    if event.get("rule").is_some() || event.get("data").and_then(|data| data.get("rule")).is_none()
-    {
-        return Cow::Borrowed(event);
-    }
-    let mut event = event.clone();
-    if let Value::Object(fields) = &mut event
-        && let Some(Value::Object(mut data)) = fields.remove("data")
-    {
-        let rule = data.remove("rule").unwrap_or_default();
-        fields.insert("rule".to_owned(), rule);
-        if !data.is_empty() {
-            fields.insert("data".to_owned(), data.into());
+    let is_in_data = |key: &&str| event.get(key).is_none() && !event["data"][key].is_null();
+    let mut sealed = Cow::Borrowed(event);
+    for key in LATER_FIELDS.into_iter().filter(is_in_data) {
+        if let Value::Object(fields) = sealed.to_mut()
+            && let Some(Value::Object(mut data)) = fields.remove("data")
+        {
+            fields.insert(key.to_owned(), data.remove(key).unwrap_or_default());
+            if !data.is_empty() {
+                fields.insert("data".to_owned(), data.into());
+            }
         }
     }
-    Cow::Owned(event)
+    sealed
 }

@@ -84,14 +84,12 @@ fn effect_of(event: &Value) -> Option<&str> {
 /// # Ok::<(), curbline::Error>(())
 /// ```
 pub fn report_events(mut report: EventReport, events: &[Value]) -> EventReport {
-    for event in events {
-        let Some(effect) = effect_of(event) else { continue };
+    for event in events.iter().map(super::as_sealed) {
+        let Some(effect) = effect_of(&event) else { continue };
         let text = |key| event.get(key).and_then(Value::as_str);
         let data = |key| event.get("data").and_then(|data| data.get(key));
-        // Through `curbline:guard@1` the rule is in `data`, and the first release has only the gate.
-        let rule = text("rule")
-            .or(data("rule").or(data("gate")).and_then(Value::as_str))
-            .unwrap_or("stop");
+        // An event of format 1 names only its gate.
+        let rule = text("rule").or(data("gate").and_then(Value::as_str)).unwrap_or("stop");
         let (shadow, run_id) =
             (data("shadow") == Some(&Value::Bool(true)), text("runId").unwrap_or(""));
         let rules = &mut report.rules;

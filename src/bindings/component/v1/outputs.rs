@@ -66,8 +66,9 @@ impl Convert<verdicts::TraceStep> for TraceStep {
 
 impl Convert<events::Event> for Event {
     fn convert(mut self) -> events::Event {
-        // The hash covers the rule, and this record has no field for it.
-        let rule = self.rule.take();
+        // The hash covers these, and this record has no field for them.
+        let (policy, rule) = (self.policy.take(), self.rule.take());
+        self.add("policy", policy.into());
         self.add("rule", rule.into());
         events::Event {
             version: self.version,

@@ -57,7 +57,8 @@ const LATER_FIELDS: [&str; 2] = ["policy", "rule"];
 
 /// A stored event as it was hashed, whichever interface gave it.
 fn as_sealed(event: &Value) -> Cow<'_, Value> {
-    let is_in_data = |key: &&str| event.get(key).is_none() && !event["data"][key].is_null();
+    let in_data = |key: &str| event.get("data")?.get(key).filter(|value| !value.is_null());
+    let is_in_data = |key: &&str| event.get(key).is_none() && in_data(key).is_some();
     let mut sealed = Cow::Borrowed(event);
     for key in LATER_FIELDS.into_iter().filter(is_in_data) {
         if let Value::Object(fields) = sealed.to_mut()

@@ -50,7 +50,7 @@ pub(super) fn says_going_on(text: &str, failed: bool) -> bool {
     let plainly = |end| has(end, phrases!(PLAINLY));
     plainly(head(text, SHORT_BYTES))
         || plainly(tail(text, SHORT_BYTES))
-        || has(text, phrases!("pending"))
+        || has(text, phrases!("pending yet"))
         || (!failed && has(text, phrases!("running")))
 }
 

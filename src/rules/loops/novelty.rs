@@ -68,8 +68,8 @@ fn shows_old_lines(sketch: &mut Sketch, lines: &[u64]) -> bool {
         sketch.take_in(lines);
         return false;
     };
-    sketch.take_in(&[*first, *last]);
     let unseen = sketch.take_in(middle);
+    sketch.take_in(&[*first, *last]);
     let arrangement = middle.iter().fold(0, |sum: u64, line| sum.rotate_left(1) ^ line);
     !sketch.recalls(arrangement) && unseen == 0 && !middle.is_empty()
 }

@@ -26,11 +26,7 @@ async function replay(t, host, check) {
 
 for (const host of ["component@2", "native"]) {
   test(`the ${host} driver gives the transcript's bytes`, async (t) => {
-    const share = await replay(t, host, (got, expected) => {
-      delete got.outcome.clipped;
-      assert.deepEqual(got, expected);
-    });
-    assert.equal(share, 1);
+    assert.equal(await replay(t, host, assert.deepEqual), 1);
   });
 }
 
@@ -53,7 +49,7 @@ function asFirst(value, key) {
 }
 
 test("version 1 gives the same, less what it has no field for", async (t) => {
-  const share = await replay(t, "component@1", (got, { outcome, ...place }) => {
+  const share = await replay(t, "component@1", (got, { outcome: { clipped: _, ...outcome }, ...place }) => {
     const expected = Object.entries(outcome).map(([key, value]) => [key, asFirst(value, key)]);
     assert.deepEqual(got, { ...place, outcome: Object.fromEntries(expected) });
   });

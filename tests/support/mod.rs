@@ -36,7 +36,12 @@ impl Session {
             "record" => {
                 let (call, result) = (call()?, ToolResult::from_value(op["result"].clone())?);
                 let it = curbline::record(policy, before, &call, &result)?;
-                (json!({"verdict": it.verdict, "events": it.events, "output": it.output}), it.state)
+                let mut outcome =
+                    json!({"verdict": it.verdict, "events": it.events, "output": it.output});
+                if it.clipped {
+                    outcome["clipped"] = true.into();
+                }
+                (outcome, it.state)
             }
             "recordTurn" => judged(curbline::record_turn(
                 policy,

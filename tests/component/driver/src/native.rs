@@ -29,10 +29,14 @@ fn apply(op: &Value, state: Option<&[u8]>) -> Result<Value, Error> {
         Some("record") => {
             let (call, result) = (call()?, ToolResult::from_value(op["result"].clone())?);
             let done = curbline::record(&policy, state, &call, &result)?;
-            json!({
+            let mut outcome = json!({
                 "verdict": done.verdict, "state": to_hex(&done.state), "events": done.events,
                 "output": done.output,
-            })
+            });
+            if done.clipped {
+                outcome["clipped"] = true.into();
+            }
+            outcome
         }
         Some("control") => {
             let done =

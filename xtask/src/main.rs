@@ -13,6 +13,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 
 use shell::{Run, command};
+use tools::Tools;
 use wasm::Effort;
 
 const USAGE: &str = "\
@@ -49,7 +50,7 @@ fn run(args: &[&str]) -> Result<()> {
         ["serve", rest @ ..] => script("www/build.mjs --serve", rest),
         ["bench", rest @ ..] => {
             build()?;
-            command("node bench/main.mjs").args(rest).show()
+            Tools::with_redis()?.node("bench/main.mjs")?.args(rest).show()
         }
         _ => bail!(USAGE),
     }

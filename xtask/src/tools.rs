@@ -1,4 +1,4 @@
-//! The programs that only the tests need. What is missing goes into `.tools/` where that is possible.
+//! The programs that only the tests and the benchmark need. What is missing goes into `.tools/` where that is possible.
 
 use std::env;
 use std::path::PathBuf;
@@ -19,25 +19,29 @@ pub struct Tools {
 }
 
 impl Tools {
-    pub fn set_up() -> Result<Self> {
+    /// What the benchmark needs: the machine's own Node, and Redis.
+    pub fn with_redis() -> Result<Self> {
         let path = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
         let machine_node = command("node --print process.execPath").read()?.into();
         let mut tools = Self { path, machine_node };
+        if tools.find("redis-server").is_none() {
+            match conda("redis-server", "redis-server") {
+                Ok(folder) => tools.path.push(folder),
+                Err(_) => debian("redis-server").context("`redis-server` must be on the PATH")?,
+            }
+        }
+        Ok(tools)
+    }
 
+    /// What the tests need.
+    pub fn set_up() -> Result<Self> {
+        let mut tools = Self::with_redis()?;
         let version = command("node --print parseInt(process.versions.node)").read()?;
         if version.parse::<u32>()? < NODE_FOR_TESTS {
             let folder = conda("node", "nodejs=24").with_context(|| {
                 format!("the tests need Node {NODE_FOR_TESTS} or newer, or micromamba to fetch it")
             })?;
             tools.path.insert(0, folder);
-        }
-        if tools.find("redis-server").is_none() {
-            match conda("redis-server", "redis-server") {
-                Ok(folder) => tools.path.push(folder),
-                Err(_) => {
-                    debian("redis-server").context("the tests need `redis-server` on the PATH")?
-                }
-            }
         }
         if env::var_os("CURBLINE_CHROMIUM").is_none()
             && BROWSERS.iter().all(|name| tools.find(name).is_none())
@@ -52,7 +56,7 @@ impl Tools {
         Ok(tools)
     }
 
-    /// The tests' Node, which finds every tool.
+    /// A Node that finds every tool.
     pub fn node(&self, args: &str) -> Result<Command> {
         let mut node = Command::new(self.find("node").context("Node is not on the PATH")?);
         node.args(args.split_whitespace())

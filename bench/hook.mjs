@@ -9,6 +9,8 @@ import { race, time } from "./timing.mjs";
 
 const COMMAND = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
 const ROUNDS = 41;
+/** A variable such as `NODE_EXTRA_CA_CERTS` slows every Node's start, which would flatter the ratio. */
+const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("NODE_")));
 const POLICIES = {
   "`curbline:coding`": { extends: ["curbline:coding"] },
   "the same and four patterns": {
@@ -28,7 +30,7 @@ function session(folder, name, policy) {
     const input = JSON.stringify({ session_id: name, transcript_path, cwd: folder, ...use, ...event });
     let ended;
     const ms = time(() => {
-      ended = spawnSync(process.execPath, args, { input, encoding: "utf8" });
+      ended = spawnSync(process.execPath, args, { input, env, encoding: "utf8" });
     });
     assert.deepEqual([ended.status, ended.stdout, ended.stderr], [0, "", ""]);
     return ms;
@@ -67,7 +69,7 @@ export function hook(row) {
       job,
     ]),
   );
-  const bareJob = () => time(() => spawnSync(process.execPath, ["-e", "0"]));
+  const bareJob = () => time(() => spawnSync(process.execPath, ["-e", "0"], { env }));
   const { bare, ...hooks } = race({ bare: bareJob, ...Object.fromEntries(jobs) }, ROUNDS);
   rmSync(folder, { recursive: true });
   for (const [title, ms] of Object.entries(hooks)) {

@@ -51,6 +51,14 @@ impl<'a> Observed<'a> {
         !self.result.was_aborted() && !self.wants_input
     }
 
+    /// Whether the work itself is over, and has not been left to run in the background.
+    pub(crate) fn has_ended(&self, facts: &Facts<'_>) -> bool {
+        let is_set = |key| facts.call.args.value().get(key).is_some_and(|it| it == true);
+        self.is_attempt()
+            && !["run_in_background", "is_background", "background"].into_iter().any(is_set)
+            && !failure::is_unfinished(self.text)
+    }
+
     /// The status as the engine sees it: whether a call failed is the classifier's to say.
     pub(crate) fn status(&self) -> Status {
         let ran = if self.diagnosis.is_some() { Status::Failed } else { Status::Completed };

@@ -42,7 +42,7 @@ impl Made {
     }
 }
 
-fn is_watched(settings: &ContainmentSettings, facts: &Facts<'_>) -> bool {
+pub(super) fn is_watched(settings: &ContainmentSettings, facts: &Facts<'_>) -> bool {
     let declared = || facts.declared.tools.matching(&facts.call.tool);
     facts.traits.idempotent == Some(false)
         && settings.duplicates

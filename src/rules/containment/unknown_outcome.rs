@@ -48,7 +48,11 @@ impl Rule for InDoubt {
         _: &mut Notes,
     ) {
         let may_have_run = observed.result.status == Some(Status::Cancelled)
-            || observed.diagnosis.is_some_and(|diagnosis| diagnosis.outcome_unknown);
+            || observed.diagnosis.is_some_and(|diagnosis| diagnosis.outcome_unknown)
+            // Where the policy itself fears a duplicate, a crash half way is doubt enough.
+            || (observed.diagnosis.is_some()
+                && !observed.had_no_effect()
+                && super::duplicates::is_watched(settings, facts));
         let in_doubt = may_have_run
             && !observed.wants_input
             && settings.unknown_outcome

@@ -335,12 +335,21 @@ impl Part {
         self,
         rule: &'a PolicyRule,
         facts: &Facts<'_>,
+        observed: &Observed<'_>,
     ) -> Option<&'a EarlierCall> {
+        // A line that fails may have done much before its last command.
+        let partly = || {
+            observed.diagnosis.is_some() && !observed.had_no_effect() && facts.script().is_some()
+        };
         match self {
-            Self::Requires => {
-                rule.requires.as_ref().filter(|it| it.call.is_proven_by_success(facts))
-            }
-            Self::After => rule.after.as_ref().filter(|it| it.call.holds(facts, Certainty::May)),
+            Self::Requires => rule.requires.as_ref().filter(|it| {
+                observed.succeeded()
+                    && it.call.is_proven_by_success(facts)
+                    && observed.has_ended(facts)
+            }),
+            Self::After => rule.after.as_ref().filter(|it| {
+                (observed.succeeded() || partly()) && it.call.holds(facts, Certainty::May)
+            }),
         }
     }
 }

@@ -135,15 +135,16 @@ impl Rule for Stated {
     ) {
         let is_limited =
             Fate::of(observed).is_some_and(|fate| account_for(memory, book, facts, fate));
-        if !observed.succeeded() {
-            return;
-        }
-        if is_limited && let Some(attempt) = facts.attempt() {
+        let succeeded = observed.succeeded();
+        if succeeded
+            && is_limited
+            && let Some(attempt) = facts.attempt()
+        {
             memory.note_counted(attempt);
         }
         for rule in book.remembering() {
             for part in [Part::Requires, Part::After] {
-                if let Some(wanted) = part.met_by(rule, facts) {
+                if let Some(wanted) = part.met_by(rule, facts, observed) {
                     memory.mark(rule, part, wanted, facts);
                 }
             }

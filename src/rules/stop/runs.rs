@@ -3,12 +3,10 @@
 //! An exit code alone says too little. It may be another command's, and a runner that found no
 //! tests exits 0. So the runner's own summary is read beside it.
 
-use serde_json::Value;
-
 use crate::base::hash;
 use crate::facts::checks::names_tool;
 use crate::facts::{Facts, Observed};
-use crate::failure::{self, Tally};
+use crate::failure::Tally;
 use crate::shell::{CommandRule, Invocation};
 use crate::text::lexicon::spelled_in;
 
@@ -63,17 +61,10 @@ pub(super) fn check_runs<'a>(facts: &'a Facts<'_>, observed: &Observed<'_>) -> V
         }
     }
     rules.iter().filter(|rule| names_tool(rule, facts)).for_each(|rule| add(Some(rule), None));
-    if !runs.is_empty() && has_ended(facts, observed) {
+    if !runs.is_empty() && observed.has_ended(facts) {
         read_endings(&mut runs, facts, observed);
     }
     runs
-}
-
-fn has_ended(facts: &Facts<'_>, observed: &Observed<'_>) -> bool {
-    let is_set = |key| facts.call.args.value().get(key) == Some(&Value::Bool(true));
-    observed.is_attempt()
-        && !["run_in_background", "is_background", "background"].into_iter().any(is_set)
-        && !failure::is_unfinished(observed.text)
 }
 
 fn read_endings(runs: &mut [CheckRun<'_>], facts: &Facts<'_>, observed: &Observed<'_>) {

@@ -1,7 +1,7 @@
 //! What a call names, whatever tool carries it: commands, paths and hosts.
 
 use super::{Facts, arguments, shell_line};
-use crate::shell::{CommandRule, Extent, Host, Path, Place, Run, Script, Targets, Touch};
+use crate::shell::{CommandRule, Extent, Fit, Host, Path, Place, Run, Script, Targets, Touch};
 
 impl<'a> Facts<'a> {
     pub(super) fn place(&self) -> &Place {
@@ -82,8 +82,8 @@ impl<'a> Facts<'a> {
     }
 
     /// Whether this command matches `rule` beyond doubt.
-    pub(crate) fn surely_runs(&self, rule: &CommandRule, run: Run) -> bool {
-        self.line(run).is_some_and(|script| rule.surely_matches(script, run.part))
+    pub(crate) fn surely_runs(&self, rule: &CommandRule, run: Run, fit: Fit) -> bool {
+        self.line(run).is_some_and(|script| rule.surely_matches(script, run.part, fit))
     }
 
     /// The command, to be shown.

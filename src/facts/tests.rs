@@ -71,7 +71,7 @@ fn programs_name_their_files() {
         grep -n .env a => r:/p/a
         grep -f a -A 3 b => r:/p/a r:/p/b
         grep -r x => r+/p
-        grep -r x src --include='*.py' => r:/p/src r:/p/src/**/*.py
+        grep -r x src --include='*.py' => r:/p/src r:/p/src/**/*.py r:/p/src/**/.py
         rg -g '!a' -t py x => r+/p
         head -n 5 a => r:/p/a
         sed -n /a/p b => r:/p/b
@@ -91,7 +91,7 @@ fn programs_name_their_files() {
         dd if=/dev/zero of=/dev/sda => w:/dev/sda
         tar czf a.tgz -C /b c => r+/b/c w:/p/a.tgz
         tar -xf a.tar -C /b => r:/p/a.tar w:/b
-        find . -name '*.pyc' -delete => l:/p d:/p/**/*.pyc
+        find . -name '*.pyc' -delete => l:/p d:/p/**/*.pyc d:/p/**/.pyc
         find a -name .env -exec cat {} + => l:/p/a l:/p/a r:/p/a/**/.env
         find /a -name b | sort | xargs rm => l:/a d:/a/**/b
         echo a b | xargs cat => r:/p/a r:/p/b
@@ -186,6 +186,7 @@ fn hosts_are_read_as_their_clients_read_them() {
         curl -sSI -H 'Referer: https://b.test' a.test:80/x => @a.test
         curl -o a -d @b -F c=@d -d e=f@g --url h.test => r:/p/b r:/p/d w:/p/a @h.test
         curl 'https://ours.test\@evil.test' => @ours.test @evil.test
+        dig +short a.test MX; curl --tls-max 1.2 b.test => @a.test @b.test
         curl -O https://a.test/b?c => w:/p/b @a.test
         u=https://a.test; curl $u/$x $y => @a.test @$y
         wget -qO- a.test => @a.test
@@ -361,7 +362,10 @@ fn only_the_command_that_matched_is_excused() {
     assert_rows(table, |row| {
         with_facts(&call(row), |facts| {
             let runs = facts.may_run(&when);
-            runs.iter().filter(|run| !facts.surely_runs(&unless, **run)).count().to_string()
+            runs.iter()
+                .filter(|run| !facts.surely_runs(&unless, **run, crate::shell::Fit::Anywhere))
+                .count()
+                .to_string()
         })
     });
 }

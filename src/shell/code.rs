@@ -17,12 +17,16 @@ pub(super) fn files_in<'t>(code: &'t str, visit: &mut dyn FnMut(Touch, bool, &'t
         if listed!(name, "expanduser") {
             name = outer;
         }
+        let removes = before.ends_with("os.remove");
         (before, outer) = (piece, name);
         let Some((path, after)) = literal(piece) else { continue };
         let mode =
             after.strip_prefix(',').map(|rest| rest.trim_start().trim_start_matches("mode="));
         let mode = mode.and_then(literal).map_or("", |(mode, _)| mode);
-        let touch = if listed!(name, "rmtree rmSync rm_rf unlink unlinkSync") {
+        let touch = if listed!(name, "rmtree rmSync rm_rf unlink unlinkSync")
+            || removes
+            || (name == "Path" && after.starts_with(").unlink"))
+        {
             Touch::DELETE
         } else if listed!(
             name,

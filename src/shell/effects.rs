@@ -93,7 +93,7 @@ pub(super) fn describe(words: &[Word<'_>], visit: &mut dyn FnMut(Role, &str)) {
             visit(role, operand);
         } else {
             visit(role & !Role::TREE, operand);
-            for glob in includes.iter().take(MAX_INCLUDES) {
+            for glob in includes.iter().take(MAX_INCLUDES).flat_map(|it| with_hidden(it)) {
                 visit((role & !Role::TREE) | Role::INCLUDE, &[operand, "/**/", glob].concat());
             }
             if includes.len() > MAX_INCLUDES {
@@ -105,6 +105,12 @@ pub(super) fn describe(words: &[Word<'_>], visit: &mut dyn FnMut(Role, &str)) {
 
 /// Past this many globs, a search is taken to read its whole folders.
 const MAX_INCLUDES: usize = 8;
+
+/// Unlike the shell's, a program's own `*.env` also matches `.env`.
+fn with_hidden(glob: &str) -> impl Iterator<Item = &str> {
+    let hidden = glob.strip_prefix('*').filter(|rest| rest.starts_with('.') && *rest != ".*");
+    std::iter::once(glob).chain(hidden)
+}
 
 /// Whether a path ends in a dot, or has an extension of letters.
 fn looks_like_file(path: &str) -> bool {
@@ -156,24 +162,29 @@ fn starts<'w>(words: &'w [Word<'_>]) -> Vec<&'w str> {
 }
 
 /// Globs for what `find` may find.
-pub(super) fn found<'a>(words: &[Word<'_>]) -> Vec<Word<'a>> {
-    let is_name = |test: &str| matches!(test, "-name" | "-iname");
-    let mut names: Vec<&str> = words
-        .windows(3)
-        .enumerate()
-        .filter_map(|(at, three)| match three {
-            [before, test, name] if is_name(test) && !spelled_in("! -not", before) => words
-                .get(at.saturating_add(3)..at.saturating_add(5))
-                .is_none_or(|next| next != ["-prune", "-o"])
-                .then_some(&**name),
+pub(super) fn found<'a, 'w>(words: &'w [Word<'w>]) -> Vec<Word<'a>> {
+    let given = |tests: &str| -> Vec<&str> {
+        let value = |(at, three): (usize, &'w [Word<'w>])| match three {
+            [before, test, name] if spelled_in(tests, test) && !spelled_in("! -not", before) => {
+                words
+                    .get(at.saturating_add(3)..at.saturating_add(5))
+                    .is_none_or(|next| next != ["-prune", "-o"])
+                    .then_some(base_name(name))
+            }
             _ => None,
-        })
-        .collect();
+        };
+        words.windows(3).enumerate().filter_map(value).collect()
+    };
+    let mut names = given("-name -iname");
+    if names.is_empty() {
+        names = given("-path -ipath");
+    }
     if names.is_empty() || names.len() > MAX_INCLUDES {
         names = vec!["*"];
     }
     let globs = starts(words).into_iter().flat_map(|start| {
-        names.iter().map(move |name| [start, "/**/", crate::text::head(name, 255)].concat())
+        let names = names.iter().flat_map(|name| with_hidden(name));
+        names.map(move |name| [start, "/**/", crate::text::head(name, 255)].concat())
     });
     globs.map(Cow::Owned).collect()
 }
@@ -237,6 +248,22 @@ fn dd(words: &[Word<'_>], visit: &mut dyn FnMut(Role, &str)) {
 }
 
 impl Invocation<'_> {
+    /// Globs for the names that it prints, if it only lists files.
+    pub(super) fn listed_names<'a>(&self) -> Option<Vec<Word<'a>>> {
+        let operands = || self.args().operands().map(str::to_owned);
+        match (self.program(), self.subcommand()) {
+            ("find", _) => Some(found(&self.words)),
+            ("ls", first) if !first.is_empty() && operands().all(|it| it.contains('*')) => {
+                Some(operands().map(Cow::Owned).collect())
+            }
+            ("git", "ls-files") if self.words.get(1).is_some_and(|it| it == "ls-files") => {
+                let is_narrowed = operands().count() > 0 || self.args().has("d deleted i ignored");
+                (!is_narrowed).then(|| vec!["./**/*".into()])
+            }
+            _ => None,
+        }
+    }
+
     /// The paths that it is known to write, as it spells them.
     pub(crate) fn written_paths(&self) -> Vec<String> {
         let mut paths: Vec<String> = self.outputs.iter().map(|path| path.to_string()).collect();

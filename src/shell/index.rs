@@ -1,10 +1,11 @@
 //! What all command rules need to know of a line, worked out once however many there are.
 
 use std::cell::OnceCell;
+use std::ops::Range;
 
 use super::options::{Arg, Args};
-use super::programs::{Program, Role, Trait};
-use super::shape::program_key;
+use super::programs::{Grammar, Program, Role, Trait};
+use super::shape::{program_key, synonym};
 use super::{Doubt, Invocation, Part, Script, UNKNOWN, Word, base_name, is_unknown, program};
 use crate::base::hash;
 use crate::text::lexicon;
@@ -114,7 +115,9 @@ impl Index {
         for words in lists {
             let own = keys(words);
             programs.push(own);
-            for key in own.into_iter().chain(words.iter().skip(1).map(|word| word_key(word))) {
+            let name = program(words);
+            let arguments = words.iter().skip(1).map(|word| word_key(synonym(name, word)));
+            for key in own.into_iter().chain(arguments) {
                 let (at, bit) = bit_of(key, sketch.len());
                 sketch.get_mut(at).into_iter().for_each(|bits| *bits |= bit);
             }
@@ -141,18 +144,29 @@ impl Index {
         self.sketch.get(at).is_some_and(|bits| bits & bit != 0)
     }
 
-    /// How many commands and wrappers run this program.
-    pub(super) fn count(&self, key: u32) -> usize {
-        self.commands.iter().chain(&self.wrappers).filter(|keys| keys.contains(&key)).count()
+    /// How many commands and wrappers run this program, of those that [`Self::words`] has.
+    pub(super) fn count(&self, script: &Script<'_>, key: u32) -> usize {
+        let commands = self.commands.iter().zip(&script.commands);
+        let commands = commands.filter(|(_, it)| script.plain_span(it).is_none());
+        let all = commands.map(|(keys, _)| keys).chain(&self.wrappers);
+        all.filter(|keys| keys.contains(&key)).count()
     }
 
     pub(super) fn is_empty_wrapper(&self, at: usize) -> bool {
         self.filled.get(at) == Some(&false)
     }
 
-    /// The words of the whole line.
+    /// The words of the line that may be run as text.
     pub(super) fn words(&self, script: &Script<'_>) -> &Words {
-        self.words.get_or_init(|| Words::of(&script.source, &script.values.join(" ")))
+        self.words.get_or_init(|| {
+            let (mut text, mut from) = (String::new(), 0);
+            for span in script.commands.iter().filter_map(|it| script.plain_span(it)) {
+                text.extend([script.source.get(from..span.start).unwrap_or(""), " "]);
+                from = span.end;
+            }
+            text.extend(script.source.get(from..));
+            Words::of(&text, &script.values.join(" "))
+        })
     }
 }
 
@@ -206,6 +220,20 @@ impl Script<'_> {
         index.doubt.is_none().then(|| keys.extend(listed.chain(sets_variables)))
     }
 
+    /// Where a command is whose words are only its own arguments, whatever else the line runs.
+    /// An unlisted program may be a function, and what `echo` prints may be run.
+    fn plain_span(&self, command: &Invocation<'_>) -> Option<Range<usize>> {
+        let (program, entry) = (command.program, command.entry);
+        let is_plain = !self.broken
+            && !program.names.is_empty()
+            && program.grammar == Grammar::Usual
+            && !matches!(command.program(), "echo" | "printf")
+            && !(command.interprets() || command.runs_text() || entry.wraps.is_some())
+            && command.outputs.is_empty()
+            && !command.words.iter().any(|word| is_unknown(word));
+        command.span.clone().filter(|_| is_plain)
+    }
+
     pub(super) fn doubt(&self) -> Option<Doubt> {
         if self.broken {
             return Some(if self.past_limits { Doubt::PastLimits } else { Doubt::Unparsed });
@@ -214,12 +242,8 @@ impl Script<'_> {
         let written: Vec<&str> =
             outputs.take(WRITTEN_SCRIPTS).map(|path| base_name(path)).collect();
         let runs_written = |command: &Invocation<'_>| {
-            let files =
-                if command.program.grammar == super::programs::Grammar::Source { 2 } else { 1 };
+            let files = if command.program.grammar == Grammar::Source { 2 } else { 1 };
             command.words.iter().take(files).any(|word| written.contains(&base_name(word)))
-        };
-        let interprets = |command: &Invocation<'_>| {
-            command.entry.input == Role::CODE || command.entry.first == Some(Role::CODE)
         };
         let starts_processes = || {
             "system( subprocess popen exec( execSync spawn"
@@ -227,7 +251,7 @@ impl Script<'_> {
                 .any(|call| self.source.contains(call))
         };
         (self.opaque
-            || (self.commands.iter().any(interprets) && starts_processes())
+            || (self.commands.iter().any(Invocation::interprets) && starts_processes())
             || self.commands.iter().any(|command| command.runs_text() || runs_written(command)))
         .then_some(Doubt::RunsText)
     }
@@ -237,6 +261,10 @@ impl Invocation<'_> {
     fn has_unknown_program(&self) -> bool {
         let name = self.program();
         is_unknown(name) || name.contains(['*', '?']) || (name.contains('[') && name.contains(']'))
+    }
+
+    fn interprets(&self) -> bool {
+        self.entry.input == Role::CODE || self.entry.first == Some(Role::CODE)
     }
 
     /// Whether it runs its arguments as commands, in a syntax of its own.

@@ -65,11 +65,14 @@ impl<'a> Parser<'a, '_> {
         } else if command.entry.input == Role::SQL {
             let mut texts = String::new();
             super::effects::describe(&command.words, &mut |role, text| {
-                texts.extend(
-                    role.contains(Role::SQL).then_some([text, "\n;"]).into_iter().flatten(),
-                );
+                if role.contains(Role::SQL) {
+                    let assigned = self.assigned_text(text).filter(|_| texts.is_empty());
+                    texts.extend([assigned.unwrap_or(text), "\n;"]);
+                }
             });
-            self.statements(&texts);
+            if self.spend(texts.len()) {
+                self.statements(&texts);
+            }
         }
         self.feed(at, input);
     }

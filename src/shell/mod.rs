@@ -40,7 +40,7 @@ pub(crate) use host::{Host, ipv4, urls_in};
 pub(crate) use patch::{in_patch, is_patch};
 pub(crate) use path::{Extent, PROJECT, Path, Place};
 pub(crate) use programs::unversioned;
-pub(crate) use rule::CommandRule;
+pub(crate) use rule::{CommandRule, Fit};
 pub(crate) use targets::{Doubt, Part, Run, Targets, Touch};
 
 use options::{Arg, Args};
@@ -106,6 +106,8 @@ pub(crate) struct Invocation<'a> {
     input: Option<Word<'a>>,
     /// What it prints is run as code.
     output_is_run: bool,
+    /// Where it is in the line, if it stands alone: no pipe, wrapper or substitution has a part in it.
+    span: Option<std::ops::Range<usize>>,
     /// What is known of the program, and of its innermost subcommand.
     program: &'static Program,
     entry: &'static Program,
@@ -142,9 +144,16 @@ impl Invocation<'_> {
             && !words.any(|word| word == "-u" || (word.starts_with('-') && word.contains("update")))
     }
 
-    /// Whether it only files the work away, so that a check which passed before still holds.
+    /// Whether it leaves the work's files as they are, so that a check which passed before still holds.
     pub(crate) fn keeps_files(&self) -> bool {
-        self.entry.has(Trait::KEEPS_FILES)
+        // `git checkout -b a` only names a branch, while `git checkout -b a b` brings other files.
+        let is_dry = || {
+            self.args().has_role(Role::DRY)
+                && !(self.entry.has(Trait::UNNAMED_WRITES) && self.args().operands().count() > 0)
+        };
+        (self.entry.has(Trait::KEEPS_FILES) || is_dry())
+            && !self.args().has_role(Role::WRITE | Role::CHANGE | Role::HERE)
+            && self.outputs.iter().all(|file| file.starts_with("/tmp/"))
     }
 
     fn args(&self) -> Args<'_> {

@@ -5,7 +5,7 @@ use super::{Word, program};
 use crate::text::lexicon::spelled_in;
 
 /// Conventions that most programs follow.
-const USUAL: &str = "f|force r|R|recursive y|yes|assume-yes";
+const USUAL: &str = "f|force r|R|recursive y|yes|assume-yes exclude=";
 
 /// The options that hold at one place in a command: the subcommand's, and then those around it.
 ///
@@ -135,14 +135,17 @@ impl<'w> Args<'w> {
         let Some(option) = option else {
             return Arg::Flag { name, value: attached, known: false, role: Role::empty() };
         };
+        let (spellings, roles) = option.split_once(['=', ':']).unwrap_or((option, ""));
+        let role: Role = roles.split(',').filter_map(Role::from_name).collect();
         let takes_value = option.contains('=');
         let value = match attached {
+            None if role.contains(Role::NAMED) => self.word().and_then(|_| self.word()),
             None if takes_value && self.cluster.is_empty() => self.word(),
-            None if takes_value => Some(std::mem::take(&mut self.cluster)),
+            None if (takes_value || role.contains(Role::JOINED)) && !self.cluster.is_empty() => {
+                Some(std::mem::take(&mut self.cluster))
+            }
             attached => attached,
         };
-        let (spellings, roles) = option.split_once(['=', ':']).unwrap_or((option, ""));
-        let role = roles.split(',').filter_map(Role::from_name).collect();
         Arg::Flag { name: spellings.split('|').next().unwrap_or(name), value, known: true, role }
     }
 

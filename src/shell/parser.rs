@@ -49,6 +49,8 @@ pub(super) struct Parser<'a, 's> {
     pub(super) text: &'s str,
     /// `text` again, when it lives long enough for words to borrow from it.
     lasting: Option<&'a str>,
+    /// `text` is the line itself, and no text that the line hands on.
+    pub(super) is_line: bool,
     pub(super) at: usize,
     pub(super) shared: &'s mut Shared<'a>,
     pub(super) context: Context,
@@ -71,6 +73,7 @@ impl<'a, 's> Parser<'a, 's> {
         let fuel = (source.len() as u64).saturating_mul(4).saturating_add(SPARE_BYTES);
         let mut shared = Shared { fuel, ..Shared::default() };
         let mut parser = Parser::new(&source, &mut shared, Context::default());
+        parser.is_line = true;
         match vector {
             Some(words) => parser.launch(words, &Stream::Unknown),
             None => parser.list(Until::End),
@@ -86,7 +89,7 @@ impl<'a, 's> Parser<'a, 's> {
             Cow::Borrowed(text) => Some(*text),
             Cow::Owned(_) => None,
         };
-        Self { text, lasting, at: 0, shared, context, heredocs: Vec::new() }
+        Self { text, lasting, is_line: false, at: 0, shared, context, heredocs: Vec::new() }
     }
 
     /// Parses text that the line hands to a shell.
@@ -407,6 +410,7 @@ impl<'a, 's> Parser<'a, 's> {
             words,
             input: None,
             output_is_run: false,
+            span: None,
             scope: self.shared.scope,
             proven_by_success: !self.shared.diverted,
             may_set_failure: true,

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use super::parser::{Context, Parser};
-use super::programs::{Grammar, Program, Role, Trait};
+use super::programs::{Program, Role, Trait};
 use super::scope::Scope;
 use super::word::{is_name_byte, unescape};
 use super::{Word, program};
@@ -21,7 +21,7 @@ pub(super) enum Stream<'a> {
     Text(Word<'a>),
     /// The body of the here-document that was opened at this offset.
     Heredoc(usize),
-    /// The names that `find` prints.
+    /// Globs for the names that `find` or the like prints.
     Found(Vec<Word<'a>>),
 }
 
@@ -107,11 +107,19 @@ impl<'a> Parser<'a, '_> {
             self.output_is_run(substitutions..first);
         }
         self.attach(first, scope, files);
+        let stands_alone = self.is_line && !piped && !self.context.in_substitution;
+        if let Some([only]) = self.shared.script.commands.get_mut(substitutions..)
+            && stands_alone
+            && assigned.is_empty()
+            && only.wrapper.is_none()
+        {
+            only.span = Some(start..self.at);
+        }
         match (printed, self.shared.script.commands.get(first)) {
             (Some(text), _) => Stream::Text(text),
             _ if passes_on => input,
-            (_, Some(find)) if piped && find.program.grammar == Grammar::Find => {
-                Stream::Found(super::effects::found(&find.words))
+            (_, Some(lister)) if piped => {
+                lister.listed_names().map_or(Stream::Unknown, Stream::Found)
             }
             _ => Stream::Unknown,
         }

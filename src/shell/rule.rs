@@ -3,6 +3,8 @@
 use serde_json::Value;
 
 use super::index::installed_program;
+use super::options::Args;
+use super::programs::Trait;
 use super::shape::{Held, Shape};
 use super::{Part, Script, Word};
 use crate::base::error::Problem;
@@ -46,6 +48,17 @@ pub(crate) struct CommandRule {
     output_is_run: bool,
 }
 
+/// How a command may be wrapped, and still be a rule's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Fit {
+    /// The rule may name the command or any of its wrappers.
+    Anywhere,
+    /// It names the command itself: what `dotenv` may read, `dotenv cat` may not.
+    Itself,
+    /// It also names each wrapper that runs the command as another user or in another place.
+    AsListed,
+}
+
 impl CommandRule {
     /// Whether the script would run the command, or may do so for all that can be known.
     pub(crate) fn matches(&self, script: &Script<'_>) -> bool {
@@ -70,7 +83,7 @@ impl CommandRule {
             let words = index.words(script);
             let mut unnamed = index.unnamed.iter().filter_map(|at| script.commands.get(*at));
             // A mention that the commands found do not account for may be one more.
-            let listed = || last.key.map_or(script.commands.len(), |key| index.count(key));
+            let listed = || last.key.map_or(script.commands.len(), |key| index.count(script, key));
             if (self.shapes.iter().all(|shape| shape.is_all_in(words))
                 && (found.is_empty() || last.mentions(words) > listed()))
                 || (!last.is_bare() && unnamed.any(|it| last.has_parts(&it.words, held)))
@@ -94,7 +107,7 @@ impl CommandRule {
     }
 
     /// Whether this part of the script is beyond doubt the rule's.
-    pub(crate) fn surely_matches(&self, script: &Script<'_>, part: Part) -> bool {
+    pub(crate) fn surely_matches(&self, script: &Script<'_>, part: Part, fit: Fit) -> bool {
         let layer = |at: usize| script.wrappers.get(at).map(|it| (&*it.words, it.wrapper));
         let (innermost, output_is_run) = match part {
             Part::Command(at) => match script.commands.get(at) {
@@ -105,8 +118,19 @@ impl CommandRule {
             Part::Line | Part::Words(_) => return false,
         };
         let mut shapes = self.shapes.iter().rev().peekable();
-        for (words, _) in std::iter::successors(innermost, |(_, outer)| layer((*outer)?)) {
-            shapes.next_if(|shape| runs(shape, words, Held::default()));
+        let layers = std::iter::successors(innermost, |(_, outer)| layer((*outer)?));
+        for (depth, (words, _)) in layers.enumerate() {
+            let is_named = shapes.next_if(|shape| runs(shape, words, Held::default())).is_some();
+            let must_be_named = || match fit {
+                Fit::Anywhere => false,
+                Fit::Itself => depth == 0,
+                Fit::AsListed => {
+                    depth > 0 && Args::new(words).past_subcommands().entry.has(Trait::ELSEWHERE)
+                }
+            };
+            if !is_named && must_be_named() {
+                return false;
+            }
         }
         shapes.len() == 0 && !self.shapes.is_empty() && (output_is_run || !self.output_is_run)
     }
@@ -114,7 +138,7 @@ impl CommandRule {
     /// For each of the script's commands, whether it is beyond doubt the rule's.
     pub(crate) fn matching_commands(&self, script: &Script<'_>) -> Vec<bool> {
         (0..script.commands.len())
-            .map(|at| self.surely_matches(script, Part::Command(at)))
+            .map(|at| self.surely_matches(script, Part::Command(at), Fit::Anywhere))
             .collect()
     }
 

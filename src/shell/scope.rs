@@ -14,6 +14,10 @@ use super::{Invocation, Script, Targets, UNKNOWN, Word, program};
 
 /// Stands for a name that `find` or `xargs` fills in. It starts as a path, so it is never an option.
 pub(super) const FOUND: &str = "./\0_found";
+/// A variable for a process id or a time, whose value leads to no other folder.
+pub(super) const DIGITS: &str = "_digits";
+/// A variable for the project's folder.
+const ROOT: &str = "_root";
 /// After this many assignments in one line, no variable and no folder is known.
 const MAX_ASSIGNMENTS: usize = 256;
 /// A word with more possible values than this is not known.
@@ -67,6 +71,13 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
+    /// What was last assigned to the variable that is all of `word`.
+    pub(super) fn assigned_text(&self, word: &str) -> Option<&str> {
+        let name = word.strip_prefix(UNKNOWN)?;
+        let last = self.shared.script.assignments.iter().rfind(|it| it.name == name)?;
+        last.values.first().map(AsRef::as_ref)
+    }
+
     pub(super) fn set_found(&mut self, names: Vec<Word<'a>>) {
         if !names.is_empty() {
             self.set(FOUND.trim_start_matches("./\0"), names);
@@ -89,11 +100,21 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// The variable that stands for what the commands since `first` print, if that is a known path.
-    pub(super) fn printed_path(&self, first: usize) -> Word<'a> {
-        Cow::Borrowed(match self.shared.script.commands.get(first..).unwrap_or_default() {
-            [only] if only.program() == "pwd" => "PWD",
-            [only] if only.program() == "mktemp" && is_temporary(only) => "TMPDIR/tmp.XXXXXX",
-            _ => "",
+    pub(super) fn printed_path(&mut self, first: usize) -> Word<'a> {
+        let script = &self.shared.script;
+        let Some([only]) = script.commands.get(first..) else { return "".into() };
+        let has_moved = || script.assignments.iter().any(|it| it.name == "PWD");
+        Cow::Borrowed(match (only.program(), only.words.get(1..).unwrap_or_default()) {
+            ("pwd", _) => "PWD",
+            ("mktemp", _) if is_temporary(only) => "TMPDIR/tmp.XXXXXX",
+            ("date", [format]) if is_stamp(format) => DIGITS,
+            ("git", asked) if asked == ["rev-parse", "--show-toplevel"] && !has_moved() => ROOT,
+            _ => {
+                let Some(names) = only.listed_names() else { return "".into() };
+                let name = format!("_found{first}");
+                self.set(&name, names);
+                return name.into();
+            }
         })
     }
 
@@ -103,6 +124,12 @@ impl<'a> Parser<'a, '_> {
             spellings.push(Spelling { word: word.clone(), is_loose, raw });
         }
     }
+}
+
+/// Whether `date` prints, in this format, one plain name.
+fn is_stamp(format: &str) -> bool {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"%-_:".contains(&byte);
+    format.strip_prefix("+%").is_some_and(|rest| rest.bytes().all(is_plain))
 }
 
 /// Whether this `mktemp` makes its file among the temporary ones.
@@ -120,11 +147,13 @@ pub(super) struct Variables<'s> {
     values: Vec<Vec<String>>,
     /// The folder in which the line starts.
     start: String,
+    root: String,
 }
 
 impl<'s> Variables<'s> {
     pub(super) fn of(script: &'s Script<'s>, start: &str, targets: &mut Targets) -> Self {
-        let mut known = Self { script, values: Vec::new(), start: start.to_owned() };
+        let (start, root) = (start.to_owned(), targets.place.root.clone());
+        let mut known = Self { script, values: Vec::new(), start, root };
         for Assignment { before, name, values: words, .. } in &script.assignments {
             let mut values: Vec<String> =
                 words.iter().flat_map(|word| known.expand(word, *before, targets)).collect();
@@ -149,6 +178,8 @@ impl<'s> Variables<'s> {
                 found.push(match name {
                     "PWD" if self.start.is_empty() => "/",
                     "PWD" => &self.start,
+                    ROOT if !self.root.is_empty() => &self.root,
+                    DIGITS | "RANDOM" => "NNN",
                     "HOME" => "~",
                     "TMPDIR" => super::path::TEMPORARY,
                     _ => "\0",
@@ -205,7 +236,7 @@ impl<'s> Variables<'s> {
             if !targets.spend(values.iter().map(|value| value.len()).sum()) {
                 return Vec::new();
             }
-            if splits && !name.ends_with("PWD") {
+            if splits && !name.ends_with("PWD") && name != ROOT {
                 values = values.iter().flat_map(|value| value.split(' ')).collect();
             }
             if values.len().saturating_mul(texts.len()) > MAX_VALUES {

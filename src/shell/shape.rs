@@ -48,6 +48,15 @@ fn bit(index: usize) -> u64 {
     1 << index.min(MAX_PARTS)
 }
 
+/// The usual name of a subcommand that has several.
+pub(super) fn synonym<'w>(program: &str, word: &'w str) -> &'w str {
+    match (program, word) {
+        ("npm" | "pnpm" | "bun", "i") | ("npm", "add") => "install",
+        ("npm" | "pnpm", "rm" | "remove" | "un") => "uninstall",
+        _ => word,
+    }
+}
+
 /// Walks the arguments in the program's own syntax, and with its synonyms resolved. The second
 /// argument of `visit` is true for an operand that may be the value of the option before it.
 fn walk<'w>(name: &str, args: Args<'w>, visit: &mut dyn FnMut(Arg<'w>, bool)) {
@@ -64,11 +73,20 @@ fn walk<'w>(name: &str, args: Args<'w>, visit: &mut dyn FnMut(Arg<'w>, bool)) {
                 visit(flag(if refspec.starts_with('+') { "f" } else { "d" }), false);
                 visit(Arg::Operand(refspec.get(1..).unwrap_or("")), false);
             }
+            ("git", Some("push"), Arg::Operand(refspec)) if !refspec.contains("://") => {
+                visit(arg, false);
+                let branch = refspec.rsplit(':').next().unwrap_or(refspec);
+                let branch = branch.trim_start_matches("refs/heads/");
+                if branch != refspec {
+                    visit(Arg::Operand(branch), false);
+                }
+            }
+            ("docker" | "podman", None, Arg::Operand("container")) => {}
             ("npm" | "pnpm" | "yarn" | "bun", None, Arg::Operand("run" | "run-script")) => {}
             ("cargo", None, Arg::Operand(toolchain)) if toolchain.starts_with('+') => {}
             (_, None, Arg::Operand(first)) => {
                 subcommand = Some(first);
-                visit(arg, may_be_value);
+                visit(Arg::Operand(synonym(name, first)), may_be_value);
             }
             _ => visit(arg, may_be_value),
         }
@@ -141,7 +159,11 @@ impl Shape {
     pub(super) fn has_parts(&self, words: &[Word<'_>], values: Held) -> bool {
         let mut found = 0;
         let mut next_operand = 0;
-        let mut past_subcommand = false;
+        // The operands so far that can be no option's value.
+        let mut sure_operands = 0_usize;
+        // In `aws * delete*` the two words are a service and its operation, and no later values.
+        let names_operation = self.entry.has(Trait::OPERATIONS)
+            && matches!(self.parts.first(), Some(Part::Operand(first)) if first == "*");
         let mut wanted_value: Option<(usize, &str)> = None;
         walk(&self.program, Args::of(self.entry, words), &mut |arg, may_be_value| {
             let (Arg::Operand(text) | Arg::Subcommand(text) | Arg::Flag { name: text, .. }) = arg;
@@ -169,7 +191,8 @@ impl Shape {
                         if in_turn && index >= next_operand =>
                     {
                         let hit = match part {
-                            Part::Subcommand(_) if past_subcommand => false,
+                            Part::Subcommand(_) if sure_operands > 0 => false,
+                            _ if names_operation && index < 2 && sure_operands > 1 => false,
                             Part::Subcommand(_) => guessed || wanted.eq_ignore_ascii_case(text),
                             Part::Operand(_) | Part::Flag { .. } => guessed || fits(wanted, text),
                         };
@@ -184,7 +207,8 @@ impl Shape {
                 };
                 found |= if hit { bit(index) } else { 0 };
             }
-            past_subcommand |= matches!(arg, Arg::Operand(_)) && !may_be_value && !expands;
+            let is_sure = matches!(arg, Arg::Operand(_)) && !may_be_value && !expands;
+            sure_operands = sure_operands.saturating_add(is_sure.into());
         });
         found.count_ones() as usize == self.parts.len()
     }

@@ -28,6 +28,7 @@ impl Parser<'_, '_> {
                 }
                 // A backslash starts one of the client's own commands.
                 [b'-', b'-', ..] | [b'\\', ..] => past(1, "\n"),
+                [b'.' | b'#', ..] if words.len() == 1 => past(1, "\n"),
                 [b'/', b'*', ..] => past(2, "*/"),
                 [b'\'', ..] => past(1, "'"),
                 bytes => {

@@ -223,6 +223,30 @@ fn a_subcommand_is_not_any_operand() {
 }
 
 #[test]
+fn a_subcommand_has_several_spellings() {
+    assert_rule("npm install", "npm i a\nnpm add a", "npm view i");
+    assert_rule("docker rm", "docker container rm a", "docker image rm a");
+    assert_rule("mvn test", "mvn clean test", "mvn clean");
+    assert_rule("gradle test", "gradle clean test", "gradle build -x test");
+    assert_rule(
+        "git push origin main",
+        "git push origin HEAD:main\ngit push origin a:refs/heads/main",
+        "git push origin main:a",
+    );
+}
+
+#[test]
+fn some_commands_leave_the_files_as_they_are() {
+    assert_splits(
+        |script| script.commands().iter().all(|command| command.keeps_files()),
+        "gh pr create -t a\ngh issue view 1\ngit checkout -b a\ngit switch -c a\ncurl -s a.test
+         mypy .\nnpx tsc --noEmit\nblack --check .\nruff check .\ngo vet ./...\ngit push > /tmp/log",
+        "gh pr checkout 1\ngit checkout -b a b\ncurl -O a.test/b\ncurl a.test > b\ntsc\nblack .
+         ruff check --fix\nruff format\neslint --fix",
+    );
+}
+
+#[test]
 fn operands_are_whole_words_or_globs() {
     assert_rule("rm -rf /", "rm -rf a /\nrm -fr //", "rm -rf /tmp/a");
     assert_rule(

@@ -208,7 +208,11 @@ impl<'a> Parser<'a, '_> {
                     name.to_mut().push(UNKNOWN);
                 }
             }
-            [_, b'@' | b'*' | b'#' | b'?' | b'-' | b'$' | b'!', ..] => {
+            [_, b'$', ..] => {
+                self.advance(2);
+                name = super::scope::DIGITS.into();
+            }
+            [_, b'@' | b'*' | b'#' | b'?' | b'-' | b'!', ..] => {
                 self.advance(1);
                 self.take(1, &mut name);
             }

@@ -6,6 +6,7 @@
 use super::argument::Place;
 use super::matching::{Certainty, Item, Key, Match, Use};
 use crate::facts::{Facts, Path, Run};
+use crate::shell::Fit;
 
 pub(super) struct Excuses<'a, 'f> {
     unless: &'a [Match],
@@ -37,7 +38,7 @@ impl<'a, 'f> Excuses<'a, 'f> {
 
     fn holds_for(&mut self, key: &'a Key, item: Item<'_>) -> bool {
         let facts = self.facts;
-        let fits = |item: Item<'_>| key.entry_for(item, facts, Certainty::Sure).is_some();
+        let fits = |item: Item<'_>| fits(key, item, facts, Fit::AsListed);
         let run = match item {
             Item::Call | Item::Arg(..) => None,
             Item::Run(run) => Some(run),
@@ -49,7 +50,10 @@ impl<'a, 'f> Excuses<'a, 'f> {
             (Key::Tool(_) | Key::Agent(_), _) | (Key::Hosts(_), Item::Host(_)) => {
                 return fits(item);
             }
-            (Key::Runs(_), _) if run.is_some() => return run.map(Item::Run).is_some_and(fits),
+            (Key::Runs(_), Item::Run(_)) => return self::fits(key, item, facts, Fit::Anywhere),
+            (Key::Runs(_), _) if let Some(run) = run => {
+                return self::fits(key, Item::Run(run), facts, Fit::Itself);
+            }
             (Key::Paths(Use::Delete, _), Item::Path(Use::Write, path)) => {
                 // Both lists are in the order of the line, so each search goes on from the last.
                 let mut rest = self.deletes.unwrap_or_else(|| facts.deletes()).iter();
@@ -91,10 +95,17 @@ impl<'a, 'f> Excuses<'a, 'f> {
         let (facts, args) = (self.facts, Place::root(self.facts.call.args.value()));
         self.unless.iter().flat_map(|excuse| &excuse.keys).any(|key| {
             any_item(key, facts, None, &args, &mut |item| {
-                let is_misfit = key.entry_for(item, facts, Certainty::Sure).is_none();
+                let is_misfit = !fits(key, item, facts, Fit::AsListed);
                 is_misfit.then(|| visit(item)).is_some()
             })
         })
+    }
+}
+
+fn fits(key: &Key, item: Item<'_>, facts: &Facts<'_>, fit: Fit) -> bool {
+    match (key, item) {
+        (Key::Runs(all), Item::Run(run)) => all.iter().any(|it| facts.surely_runs(it, run, fit)),
+        _ => key.entry_for(item, facts, Certainty::Sure).is_some(),
     }
 }
 

@@ -11,7 +11,7 @@ use super::patterns::{self, PatternRule};
 use crate::base::error::Problem;
 use crate::facts::{Facts, Host, HostPattern, Path, PathPattern, Run};
 use crate::input::{At, Named, OneOrMore, Read, glob_matches, shape};
-use crate::shell::CommandRule;
+use crate::shell::{CommandRule, Fit};
 use crate::text::quote;
 
 /// More entries of one key would make advice longer and no clearer.
@@ -122,8 +122,9 @@ impl Key {
             Self::Paths(used, _) => used.paths(facts).iter().any(|it| offer(Item::Path(*used, it))),
             Self::Hosts(_) => facts.hosts().iter().any(|host| offer(Item::Host(host))),
             Self::Runs(commands) => commands.iter().enumerate().any(|(at, command)| {
-                let counts =
-                    |run: &Run| certainty == Certainty::May || facts.surely_runs(command, *run);
+                let counts = |run: &Run| {
+                    certainty == Certainty::May || facts.surely_runs(command, *run, Fit::Anywhere)
+                };
                 facts
                     .may_run(command)
                     .into_iter()
@@ -150,7 +151,7 @@ impl Key {
                 tests.iter().position(|test| test.passes(place, certainty))
             }
             (Self::Runs(commands), Item::Run(run)) => {
-                commands.iter().position(|command| facts.surely_runs(command, run))
+                commands.iter().position(|command| facts.surely_runs(command, run, Fit::Anywhere))
             }
             (Self::Paths(_, patterns), Item::Path(_, path)) => patterns.iter().position(|it| {
                 if is_sure { it.surely_matches(path, facts) } else { it.may_match(path, facts) }

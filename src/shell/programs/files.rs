@@ -87,10 +87,13 @@ pub(super) const PROGRAMS: &[Program] = &[
         .text_first()
         .operands(Role::READ),
     harmless("jq")
-        .options("e|exit-status:ANSWER f|from-file=READ,FIRST arg= argjson= indent=")
+        .options("e|exit-status:ANSWER f|from-file=READ,FIRST arg=NAMED argjson=NAMED rawfile=NAMED,READ \
+             slurpfile=NAMED,READ indent=")
         .text_first()
         .operands(Role::READ),
-    program("yq").options("i|inplace:WRITE").text_first().operands(Role::READ),
+    program("yq")
+        .options("i|inplace:WRITE o|output-format= p|input-format=")
+        .subcommands(&[program("e eval ea eval-all").text_first().operands(Role::READ)]),
     reader("sed")
         .options(
             "e|expression=FIRST f|file=READ,FIRST,CHANGE i|I|in-place:WRITE n|quiet|silent \
@@ -99,7 +102,7 @@ pub(super) const PROGRAMS: &[Program] = &[
         .text_first()
         .reader_if(sed_only_prints),
     reader("awk gawk mawk")
-        .options("F|field-separator= v|assign= f|file=READ,FIRST,CHANGE i|include=CHANGE")
+        .options("F|field-separator= v|assign= f|file=READ,FIRST,CHANGE i|include=WRITE")
         .first(Role::CODE)
         .reader_if(awk_only_prints),
     reader("sort")
@@ -135,7 +138,7 @@ pub(super) const PROGRAMS: &[Program] = &[
         .options("- Recurse|recurse ErrorAction= WhatIf:DRY"),
     on_files("rmdir", Role::WRITE),
     on_files("trash trash-put", all!(Role: WRITE TREE)),
-    on_files("tee", Role::WRITE).reader_if(only_to_null),
+    on_files("tee sponge", Role::WRITE).reader_if(only_to_null),
     on_files("touch", Role::WRITE).options("r|reference= d|date= t="),
     on_files("mkdir", Role::WRITE).options("m|mode= p|parents"),
     on_files("truncate", Role::WRITE).options("s|size= r|reference="),

@@ -46,7 +46,7 @@ pub(super) const PROGRAMS: &[Program] = &[program("git")
         program("commit")
             .options(
                 "m|message= F|file=READ n|no-verify a|all amend C|reuse-message= c|reedit-message= \
-                 author= date= t|template=READ fixup= squash= u|untracked-files:CHANGE",
+                 author= date= t|template=READ fixup= squash= u|untracked-files:JOINED S|gpg-sign:JOINED",
             )
             .is(Trait::KEEPS_FILES),
         program("push")
@@ -84,7 +84,7 @@ pub(super) const PROGRAMS: &[Program] = &[program("git")
             )
             .operands(Role::REVISION),
         rewrites("switch")
-            .options("f|force|discard-changes c|create= C|force-create= orphan= conflict="),
+            .options("f|force|discard-changes c|create=DRY C|force-create= orphan= conflict="),
         program("restore")
             .options("s|source= S|staged:DRY W|worktree:CHANGE p|patch conflict= pathspec-from-file=READ")
             .operands(all!(Role: WRITE TREE)),
@@ -111,7 +111,7 @@ pub(super) const PROGRAMS: &[Program] = &[program("git")
         program("config").options("get:ANSWER l|list f|file=READ").reader_if(only_gets_config),
         program("archive").options("o|output=WRITE remote=REMOTE").operands(Role::READ),
         program("submodule bisect").subcommands(&[
-            program("foreach run").is(Trait::RUNS_TEXT),
+            program("foreach run").wraps_after(0).is(all!(Trait: JOINS EFFECTS OWN_EXIT)),
             program("add").options("b|branch=").first(Role::REMOTE).operands(Role::WRITE),
         ]),
         program("filter-branch").is(Trait::RUNS_TEXT),

@@ -69,6 +69,10 @@ bitflags! {
         const DETACH = 1 << 25;
         /// It may lead to hosts that the line does not name.
         const REROUTE = 1 << 26;
+        /// It may have a value, but only in the same word, as in `-uno`.
+        const JOINED = 1 << 27;
+        /// A name comes before its value, as in `jq --arg name value`.
+        const NAMED = 1 << 28;
     }
 }
 
@@ -115,6 +119,10 @@ bitflags! {
         const FILTER = 1 << 18;
         /// It writes in the working folder, unless it is told where to.
         const SAVES_HERE = 1 << 19;
+        /// A wrapper whose command runs as another user, or on another machine or in a container.
+        const ELSEWHERE = 1 << 20;
+        /// Its first two operands are a service and an operation.
+        const OPERATIONS = 1 << 21;
     }
 }
 

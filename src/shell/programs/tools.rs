@@ -12,7 +12,14 @@ const fn tool(names: &'static str) -> Program {
     program(names).operands(Role::GUESS)
 }
 
-const PACKAGES: &str = "g|global f|force y|yes prefix=FOLDER C|dir|cwd=FOLDER filter= workspace= \
+/// It changes no file, unless an option says so.
+const fn checker(names: &'static str) -> Program {
+    tool(names).is(Trait::KEEPS_FILES)
+}
+
+const FIXES: &str = "write|w:WRITE fix|apply:WRITE check:DRY c|config=READ ignore-pattern=";
+
+const PACKAGES: &str = "g|global f|force y|yes prefix=FOLDER C|dir|cwd=FOLDER F|filter= workspace= \
     D|save-dev registry=HOST";
 
 const EXEC: Program = Program { names: "exec dlx x", ..RUN };
@@ -33,12 +40,14 @@ pub(super) const PROGRAMS: &[Program] = &[
     interpreter("perl ruby", "e|E=CODE,FIRST I= M= i:WRITE"),
     interpreter("php", "r=CODE,FIRST"),
     interpreter("iex invoke-expression", ""),
-    tool("pytest").is(all!(Trait: TEST NO_SUBCOMMAND)),
+    tool("pytest").options("ignore=").is(all!(Trait: TEST NO_SUBCOMMAND)),
     tool("py.test unittest tox nox nosetests jest vitest mocha rspec phpunit ctest")
         .is(Trait::TEST),
-    tool("deno mvn gradle gradlew dotnet mix swift rake").is(Trait::TASKS),
+    tool("deno dotnet mix swift rake").is(Trait::TASKS),
+    tool("mvn mvnw").is(all!(Trait: TASKS NO_SUBCOMMAND)),
+    tool("gradle gradlew").options("x|exclude-task= P= D=").is(all!(Trait: TASKS NO_SUBCOMMAND)),
     tool("cargo").is(Trait::TASKS).reader_if(only_asks_version),
-    tool("go").options("- o=WRITE C=FOLDER").is(Trait::TASKS),
+    tool("go").options("- o=WRITE C=FOLDER").is(Trait::TASKS).subcommands(&[checker("vet")]),
     tool("just").is(all!(Trait: TASKS NO_SUBCOMMAND)),
     tool("make")
         .options("C|directory=FOLDER f|file=READ n|dry-run|just-print")
@@ -49,7 +58,10 @@ pub(super) const PROGRAMS: &[Program] = &[
     tool("clang cc g++ clang++").options("- o=WRITE"),
     tool("openssl").options("- out=WRITE keyout=WRITE connect=HOST"),
     tool("java ffmpeg xcodebuild").options("-"),
-    tool("prettier eslint biome ruff").options("write|w:WRITE fix:WRITE ignore-pattern= exclude="),
+    checker("prettier eslint mypy pyright flake8 pylint shellcheck").options(FIXES),
+    tool("ruff biome").options(FIXES).subcommands(&[checker("check lint ci")]),
+    tool("black isort").options("check:DRY diff:DRY"),
+    tool("tsc").options("- noEmit:DRY"),
     program("pip")
         .options("log=WRITE i|index-url=HOST extra-index-url=HOST t|target=WRITE")
         .subcommands(&[program("list show freeze check").is(Trait::READER)]),

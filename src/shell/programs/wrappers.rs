@@ -15,7 +15,7 @@ const fn active(names: &'static str, options: &'static str) -> Program {
 pub(super) const RUN: Program = active(
     "run",
     "p|package|python|prefix= with= from= extra= group= project= directory=FOLDER n|name= \
-     env-file=READ filter= c|call=LINE",
+     env-file=READ F|filter= w|workspace= c|call=LINE",
 );
 
 pub(super) const PROGRAMS: &[Program] = &[
@@ -26,7 +26,8 @@ pub(super) const PROGRAMS: &[Program] = &[
         "u|user= g|group= h|host= p|prompt= C|close-from= D|chdir=FOLDER R|chroot= r|role= t|type= \
          T|command-timeout= U|other-user= s|shell:SHELL i|login:SHELL b|background:DETACH \
          e|edit:CHANGE",
-    ),
+    )
+    .is(Trait::ELSEWHERE),
     plain("env", "u|unset= C|chdir=FOLDER S|split-string=LINE a|argv0= P=").is(Trait::BARE_READER),
     plain("nice ionice", "n|adjustment|classdata= c|class="),
     plain("timeout gtimeout", "s|signal= k|kill-after=").wraps_after(1),
@@ -38,16 +39,17 @@ pub(super) const PROGRAMS: &[Program] = &[
     plain("busybox toybox unbuffer cross-env", ""),
     active("nohup fakeroot caffeinate chronic", ""),
     active("setsid", "").is(Trait::OWN_EXIT),
-    plain("taskset chrt gosu su-exec", "").wraps_after(1),
-    plain("chroot", "userspec= groups=").wraps_after(1).is(Trait::OPENS_SHELL),
+    plain("taskset chrt", "").wraps_after(1),
+    plain("gosu su-exec", "").wraps_after(1).is(Trait::ELSEWHERE),
+    plain("chroot", "userspec= groups=").wraps_after(1).is(all!(Trait: OPENS_SHELL ELSEWHERE)),
     active("flock", "w|wait|timeout= E|conflict-exit-code= c|command=LINE").wraps_after(1),
     active("strace ltrace valgrind", "o=WRITE e= p= s= u= E="),
-    active("nsenter unshare", "t|target= S|setuid= G|setgid="),
+    active("nsenter unshare", "t|target= S|setuid= G|setgid=").is(Trait::ELSEWHERE),
     active("xvfb-run", "n|server-num= s|server-args= e|error-file= f|auth-file="),
     plain("sshpass", "p= f= d="),
     plain("su runuser", "c|command|session-command=LINE s|shell= g|group= u|user=FIRST")
         .wraps_after(1)
-        .is(Trait::OPENS_SHELL),
+        .is(all!(Trait: OPENS_SHELL ELSEWHERE)),
     active("script", "c|command=LINE").wraps_after(1).is(all!(Trait: OPENS_SHELL OWN_EXIT)),
     plain("xargs", "a|arg-file=READ d|delimiter= E= I|J= L= n|max-args= P|max-procs= s|max-chars=")
         .grammar(Grammar::Xargs)
@@ -58,7 +60,11 @@ pub(super) const PROGRAMS: &[Program] = &[
     program("uv poetry pipenv pdm hatch pipx conda mamba micromamba pixi rye volta devbox")
         .subcommands(&[RUN]),
     program("bundle asdf rbenv pyenv fnm").subcommands(&[Program { names: "exec", ..RUN }]),
-    program("coverage").subcommands(&[active("run", "source= rcfile= omit= include=")]),
+    program("coverage").subcommands(&[
+        active("run", "source= rcfile= omit= include="),
+        program("report").is(Trait::KEEPS_FILES),
+    ]),
+    program("sail microk8s k3s minikube").operands(Role::GUESS).is(Trait::RUNS_INSTALLED),
     // These load settings or secrets, and then start a command.
     program("mise rtx")
         .subcommands(&[active("exec x", "c|command=LINE C|cd=FOLDER").is(Trait::AFTER_DASHES)]),

@@ -224,14 +224,15 @@ impl Script<'_> {
     /// An unlisted program may be a function, and what `echo` prints may be run.
     fn plain_span(&self, command: &Invocation<'_>) -> Option<Range<usize>> {
         let (program, entry) = (command.program, command.entry);
-        let is_plain = !self.broken
-            && !program.names.is_empty()
-            && program.grammar == Grammar::Usual
-            && !matches!(command.program(), "echo" | "printf")
-            && !(command.interprets() || command.runs_text() || entry.wraps.is_some())
-            && command.outputs.is_empty()
-            && !command.words.iter().any(|word| is_unknown(word));
-        command.span.clone().filter(|_| is_plain)
+        let hands_on = program.names.is_empty()
+            || program.grammar != Grammar::Usual
+            || entry.wraps.is_some()
+            || matches!(command.program(), "echo" | "printf")
+            || command.interprets()
+            || command.runs_text();
+        let is_spelled_out =
+            command.outputs.is_empty() && !command.words.iter().any(|word| is_unknown(word));
+        command.span.clone().filter(|_| is_spelled_out && !hands_on && !self.broken)
     }
 
     pub(super) fn doubt(&self) -> Option<Doubt> {

@@ -1,7 +1,7 @@
 // The commands that look after stored runs, on a folder and on real Redis.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { cpSync, rmSync, symlinkSync, utimesSync } from "node:fs";
+import { cpSync, existsSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { openGuard } from "curbline";
@@ -192,4 +192,34 @@ test("without the runs' policy, `status` sees loops, circuits and claims, and `r
   assert.equal(curbline(["reset", "looping", "broken", "--store", "ends"]).status, 0);
   assert.deepEqual([await step(), (await broken.decide(bash("touch a"))).verdict.effect], ["allow", "allow"]);
   assert.deepEqual(status(), { looping: "running true 0", broken: "running true 0", claiming: "unverified false 1" });
+});
+
+const hook = (flags, env) => {
+  const event = { hook_event_name: "PreToolUse", session_id: "s", tool_name: "Read", tool_input: { file_path: "a" } };
+  return curbline(["hook", "claude-code", ...flags], {
+    env: { HOME: join(scratch, "me"), ...env },
+    input: JSON.stringify(event),
+  });
+};
+
+test("a hook follows a folder in CURBLINE_STORE, and is in no group that a halt at a URL would miss", () => {
+  const [inGroup, env] = [["--group", "fleet=prod"], { CURBLINE_STORE: "shared" }];
+  assert.equal(hook(inGroup, env).stdout, "");
+  curbline(["halt", "fleet=prod", "--reason", "bad deploy"], { env });
+  assert.match(hook(inGroup, env).stdout, /bad deploy/);
+
+  const remote = { CURBLINE_STORE: url };
+  assert.deepEqual(hook([], remote), { status: 0, stdout: "", stderr: "" });
+  assert.match(hook([...inGroup, "--state-dir", "shared"], remote).stdout, /bad deploy/);
+  for (const { status, stderr } of [hook(inGroup, remote), hook(["--state-dir", url])]) {
+    assert.deepEqual(
+      [status, /cannot use (a|the) URL/.test(stderr), stderr.includes("fake-password")],
+      [2, true, false],
+    );
+  }
+  hook(["--state-dir=~/tilde"]);
+  assert.deepEqual(
+    ["me/tilde/s", "~", "redis:"].map((path) => existsSync(join(scratch, path))),
+    [true, false, false],
+  );
 });

@@ -20,7 +20,7 @@ import { GROUP_HELP, GROUP_OPTIONS, groupsOf } from "./groups.js";
 import { parseOptions } from "./options.js";
 import { readPolicy } from "./policy.js";
 import { SECRET_HELP, SECRET_OPTIONS, withSecretEnv } from "./secrets.js";
-import { defaultStateDir, STATE_DIR_DEFAULT } from "./state-dir.js";
+import { defaultStateDir, isUrl, STATE_DIR_DEFAULT, withHome } from "./state-dir.js";
 
 const help = `Guards a coding agent, as the command of its hooks. \`curbline init\` sets that up.
 
@@ -63,7 +63,9 @@ export async function run(args: string[]): Promise<number> {
   if (values["print-settings"]) return print(await settings(agent, values), 2);
   if (isTerminal())
     throw new UsageError(`${agent.protocol.title} runs this; to set it up, run \`curbline init\``, "hook");
-  const dir = values["state-dir"] ?? defaultStateDir();
+  const root = projectRoot(agent);
+  // A hook may run wherever the model has changed directory to, and must find the same run there.
+  const dir = withHome(values["state-dir"] ?? resolve(root, defaultStateDir()));
   const host = {
     guard: async (runId: string) =>
       openGuard({
@@ -73,7 +75,7 @@ export async function run(args: string[]): Promise<number> {
         groups,
       }),
     notebook: (session: string) => notebook(dir, session),
-    options: { root: projectRoot(agent), home: homedir() },
+    options: { root, home: homedir() },
   };
   return print(await answer(agent.protocol, host, readEvent()));
 }
@@ -83,6 +85,13 @@ function parse(args: string[]) {
   const parsed = parseOptions(args, { command: "hook", help, options, operand, many: true });
   if (parsed?.values.policy === "-") {
     throw new UsageError("the policy cannot come from standard input, which holds the event", "hook");
+  }
+  const dir = parsed?.values["state-dir"];
+  if (dir !== undefined && isUrl(dir))
+    throw new UsageError("`--state-dir` takes a folder; a hook cannot use a URL", "hook");
+  if (dir === undefined && parsed?.values.group && isUrl(process.env.CURBLINE_STORE ?? "")) {
+    const why = "a hook cannot use the URL in CURBLINE_STORE, so a halt of its `--group` there would miss it";
+    throw new UsageError(`${why}; name a folder in that variable, or with \`--state-dir\``, "hook");
   }
   return (
     parsed && {
@@ -162,7 +171,7 @@ async function settings(agent: CodingAgent, { "print-settings": _, ...values }: 
   await readPolicy(values.policy);
   const isPath = (name: string) => name === "policy" || name === "state-dir";
   const flags = Object.entries(values).flatMap(([name, given]) =>
-    [given].flat().flatMap((value) => [`--${name}`, isPath(name) ? resolve(value) : value]),
+    [given].flat().flatMap((value) => [`--${name}`, isPath(name) ? resolve(withHome(value)) : value]),
   );
   const command = absoluteCommand(agent, flags);
   const events = eventsOf(agent.setup, await installedVersion(agent));

@@ -12,7 +12,7 @@ import { fileStore } from "../stores/file.js";
 import { evaluate, type RedisClient } from "../stores/redis/clients.js";
 import { redisStore } from "../stores/redis.js";
 import { causeOf, Failure, UsageError } from "./errors.js";
-import { defaultStateDir } from "./state-dir.js";
+import { defaultStateDir, isUrl, withHome } from "./state-dir.js";
 
 export const STORE_OPTIONS = { store: "string", "state-dir": "string", prefix: "string" } as const;
 
@@ -36,9 +36,7 @@ type Values = { [Name in keyof typeof STORE_OPTIONS]?: string };
 export async function withStore(values: Values, work: (place: Place) => Promise<number>): Promise<number> {
   if (values.store && values["state-dir"]) throw new UsageError("give `--store` or `--state-dir`, not both");
   const where = values.store ?? values["state-dir"] ?? (process.env.CURBLINE_STORE || defaultStateDir());
-  const { close, ...place } = /^[a-z][\w+.-]+:\/\//i.test(where)
-    ? await inRedis(where, values)
-    : inFolder(where, values);
+  const { close, ...place } = isUrl(where) ? await inRedis(where, values) : inFolder(withHome(where), values);
   try {
     return await work(place);
   } catch (error) {

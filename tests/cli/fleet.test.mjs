@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import { cpSync, existsSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { openGuard } from "curbline";
+import { loadPolicy, openGuard } from "curbline";
 import { fileStore } from "curbline/stores/file";
 import { redisStore } from "curbline/stores/redis";
 import { Redis } from "ioredis";
@@ -221,5 +221,20 @@ test("a hook follows a folder in CURBLINE_STORE, and is in no group that a halt 
   assert.deepEqual(
     ["me/tilde/s", "~", "redis:"].map((path) => existsSync(join(scratch, path))),
     [true, false, false],
+  );
+});
+
+test("a run whose state is junk is kept by `prune`, and a signed one is not taken for damaged", async () => {
+  const store = fileStore(join(scratch, "old"));
+  const signed = loadPolicy().signedWith({ key: new Uint8Array(32).fill(7) });
+  for (const [runId, policy] of [["junk"], ["signed", signed]])
+    await (await openGuard({ policy, store, runId })).decide(bash("ls"));
+  file("old/junk/state", "junk");
+  for (const runId of ["junk", "signed"]) utimesSync(join(scratch, "old", runId, "state"), 1, 1);
+  const { status, stderr } = curbline(["prune", "--store", "old", "--older-than", "30d"]);
+  assert.deepEqual([status, /`junk` is damaged/.test(stderr)], [1, true]);
+  assert.deepEqual(
+    ["junk", "signed"].map((runId) => existsSync(join(scratch, "old", runId))),
+    [true, false],
   );
 });

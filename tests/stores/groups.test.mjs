@@ -264,10 +264,11 @@ test("a stored event names its run, its policy and its rule", async () => {
 
 test("a run that changes while it is being pruned stays", async () => {
   const store = memoryStore();
-  await store.commit("run", undefined, Uint8Array.of(1), []);
+  const guard = await openGuard({ store, runId: "run" });
+  const wake = () => guard.control({ type: "new_task" });
+  await wake();
   await new Promise((resolve) => setTimeout(resolve, 5));
   for (const method of ["delete", "load"]) {
-    const wake = async () => store.commit("run", await store.load("run"), Uint8Array.of(method.length), []);
     const racing = { ...store, [method]: async (...args) => (await wake()) && store[method](...args) };
     for await (const pruned of prune(racing, { olderThanMs: 1 })) assert.fail(pruned.runId);
     await new Promise((resolve) => setTimeout(resolve, 5));

@@ -1,7 +1,9 @@
 // Removes what a store no longer needs: runs that have long been idle, and the windows of groups that have passed.
 
-import { CurblineError, checkOptions, wrongType } from "../wasm/error.js";
+import { CurblineError, checkOptions, isDamage, wrongType } from "../wasm/error.js";
 import { updateGroup } from "./group-blobs.js";
+import { loadPolicy } from "./policy.js";
+import { inspect } from "./queries.js";
 import { GROUP_PREFIX, type ManagedStore, type StoreEntry } from "./store.js";
 
 /** The options of `prune`. */
@@ -42,14 +44,24 @@ export async function* prune(store: ManagedStore, options: PruneOptions): AsyncI
       // Read after the state, so that the two together show that this very state is old.
       const changedAtMs = isWindow ? listedMs : await changedAt(store, runId);
       if (isWindow ? (updateGroup(state, []).groups.expiresAtMs ?? Infinity) > nowMs : isLive(changedAtMs)) continue;
+      if (!isWindow) checkState(state);
       if (!isWindow && changedAtMs === undefined) yield { runId, kind: "undated" };
       else if (options.dryRun || (await store.delete(runId, state))) {
         yield { runId, changedAtMs, kind: isWindow ? "window" : "run" };
       }
     } catch (error) {
-      if (!(error instanceof CurblineError && error.code === "store_damaged")) throw error;
+      if (!isDamage(error)) throw error;
       yield { runId, changedAtMs: listedMs, kind: "damaged" };
     }
+  }
+}
+
+/** Throws for a damaged state. The core asks for a signed one's key only once its checksum has held. */
+function checkState(state: Uint8Array): void {
+  try {
+    inspect(loadPolicy(), state);
+  } catch (error) {
+    if (!(isDamage(error) && error.message.includes("has no key"))) throw error;
   }
 }
 

@@ -77,6 +77,9 @@ test("a file that it cannot use is named, and no file is written", () => {
     [GEMINI, '{\n  "ui": {},\n}', /settings\.json:3: it is not valid JSON/],
     [CLAUDE, "{ // no\n}", /settings\.json:1: it is not valid JSON \(invalid comment token\)/],
     [CODEX, '{ "hooks": { "Stop": {} } }', /hooks\.json: `hooks\.Stop` is not a list/],
+    [CLAUDE, '{ "hooks": { "Stop": null } }', /settings\.json: `hooks\.Stop` is not a list/],
+    [CLAUDE, '{ "hooks": {},\n"hooks": {} }', /settings\.json:2: the key `hooks` is there twice/],
+    [CODEX, '{ "hooks": { "Stop": [], "Stop": [] } }', /the key `Stop` is there twice/],
     [CODEX, Buffer.from("\ufeff{}", "utf16le"), /hooks\.json: it is not UTF-8/],
     ["curbline.json", '{ "alowTools": [] }', /curbline\.json:1: .*alowTools/],
   ]) {
@@ -117,4 +120,38 @@ test("with --user, the agents in the home get this very Node, and the project is
   assert.ok(hooks(`../${CODEX}`).PreToolUse[0].hooks[0].command.startsWith(process.execPath));
   assert.match(read("../.config/curbline/curbline.json"), /curbline:coding/);
   assert.deepEqual(list(), ["node_modules"]);
+});
+
+test("comments stay on their lines, and --undo gives the file back as it was", () => {
+  const own = '{ "hooks": [{ "type": "command", "command": "./lint.sh" }] }';
+  for (const text of [
+    `{\n  "hooks": {\n    "BeforeTool": [ // note\n      /* first */ ${own} // lint\n      // last\n    ]\n  }\n}\n`,
+    '{\n  "ui": {} // my note\n}\n',
+    '{ "hooks": { // disabled for now\n} }',
+    '{\n  "hooks": {\n    "AfterTool": [\n      // none yet\n    ]\n  },\n  // why\n  "ui": {}\n}\n',
+    '{"ui":{"url":"a"}}',
+  ]) {
+    const { init, read } = project({ [GEMINI]: text });
+    assert.equal(init("gemini-cli").status, 0);
+    assert.equal(read(GEMINI).match(/hook gemini-cli/g).length, 4);
+    if (text.includes("my note")) assert.match(read(GEMINI), /"ui": {}, \/\/ my note/);
+    init("--undo");
+    assert.equal(read(GEMINI), text);
+  }
+});
+
+test("its own hook is known with options before the agent's name, and among the user's", () => {
+  const [ours, own] = ["curbline hook --group a=b claude-code", "./lint.sh"].map((command) => ({ command }));
+  const { init, hooks } = project({
+    [CLAUDE]: JSON.stringify({ hooks: { PreToolUse: [{ hooks: [ours, own, ours] }] } }),
+  });
+  init("claude-code");
+  assert.deepEqual(hooks(CLAUDE).PreToolUse, [{ hooks: [ours, own, ours] }]);
+  init("--undo");
+  assert.deepEqual(hooks(CLAUDE), { PreToolUse: [{ hooks: [own] }] });
+});
+
+test("it warns when the settings turn hooks off", () => {
+  const { status, stderr } = project({ [CLAUDE]: '{ "disableAllHooks": true }' }).init();
+  assert.deepEqual([status, /warning: .*`disableAllHooks`/.test(stderr)], [0, true]);
 });

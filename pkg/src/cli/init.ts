@@ -11,7 +11,7 @@ import { causeOf, Failure } from "./errors.js";
 import { parseOptions } from "./options.js";
 import { readPolicy } from "./policy.js";
 import { SettingsFile } from "./settings-file.js";
-import { dim, type Line, print, styled, table } from "./terminal.js";
+import { caution, dim, type Line, print, styled, table } from "./terminal.js";
 
 const help = `Guards the coding agents of the project in this folder: writes a starter policy, curbline.json, and
 merges the hook into each agent's settings. Commit both. Running it again changes nothing.
@@ -52,6 +52,8 @@ interface Edit {
   before: string | undefined;
   after: string | undefined;
   about: string;
+  /** What would keep the hooks from working. */
+  warnings?: string[];
 }
 
 /** Where the files go, and how a hook finds the package and the policy. */
@@ -136,7 +138,9 @@ async function settingsEdit(agent: CodingAgent, target: Target, undo: boolean): 
     : mindsVersion
       ? ` (no \`${agent.setup.program}\` on the PATH, so its newest version)`
       : "";
-  return { path, before, after, about: `hooks for ${agent.protocol.title}${which}` };
+  const { switchedOff } = file;
+  const warnings = switchedOff ? [`${path}: \`${switchedOff}\` turns every hook off, so nothing is guarded`] : [];
+  return { path, before, after, warnings, about: `hooks for ${agent.protocol.title}${which}` };
 }
 
 async function policyEdit(target: Target, edits: Edit[], undo: boolean): Promise<Edit> {
@@ -188,5 +192,6 @@ export async function run(args: string[]): Promise<number> {
   const notes = [target.warning, ...agents.map(({ setup }) => setup.next)].filter((note) => note !== undefined);
   if (!undo && !dryRun && changes.length > 0 && notes.length > 0) lines.push("", ...notes);
   await print(lines);
+  if (!undo) for (const warning of edits.flatMap(({ warnings = [] }) => warnings)) caution(warning);
   return 0;
 }

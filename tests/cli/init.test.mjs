@@ -155,3 +155,26 @@ test("it warns when the settings turn hooks off", () => {
   const { status, stderr } = project({ [CLAUDE]: '{ "disableAllHooks": true }' }).init();
   assert.deepEqual([status, /warning: .*`disableAllHooks`/.test(stderr)], [0, true]);
 });
+
+test("in the home folder it suggests --user, and writes nothing", () => {
+  const { home } = project();
+  const { status, stderr } = spawnSync(process.execPath, [command, "init"], {
+    cwd: home,
+    env: { HOME: home },
+    encoding: "utf8",
+  });
+  assert.deepEqual([status, /init --user/.test(stderr), fs.readdirSync(home).sort()], [1, true, ["app", "bin"]]);
+});
+
+test("a dangling link and a mode stay, and a file in a folder's place is named", () => {
+  const { init, at, read, list } = project({ [GEMINI]: "{}", ".claude/keep": "", ".codex": "" });
+  fs.symlinkSync("../dotfiles/claude.json", at(CLAUDE));
+  fs.chmodSync(at(GEMINI), 0o666);
+  assert.match(init().stderr, /^error: \.codex: it is a file, where a folder is needed/);
+  assert.ok(!list().includes("curbline.json"));
+  assert.equal(init("claude-code", "gemini-cli").status, 0);
+  assert.match(read("dotfiles/claude.json"), /hook claude-code/);
+  assert.equal(fs.statSync(at(GEMINI)).mode & 0o777, 0o666);
+  assert.equal(init("--undo").status, 0);
+  assert.ok(fs.lstatSync(at(CLAUDE)).isSymbolicLink());
+});

@@ -3,7 +3,7 @@
 
 import fs from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, relative, sep } from "node:path";
+import { dirname, join, relative, resolve, sep } from "node:path";
 import { AGENTS, type CodingAgent } from "../harness/agents.js";
 import { eventsOf } from "../harness/hooks/setup.js";
 import { absoluteCommand, agentNamed, folderWith, installedVersion } from "./agents.js";
@@ -98,25 +98,45 @@ function read(path: string): string | undefined {
   try {
     return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(fs.readFileSync(path));
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
+    if (["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code ?? "")) return undefined;
     throw new Failure(
       `${path}: ${error instanceof TypeError ? "it is not UTF-8" : causeOf(error)}; nothing was changed`,
     );
   }
 }
 
+const isLink = (path: string) =>
+  fs.existsSync(dirname(path)) &&
+  !isFile(dirname(path)) &&
+  fs.lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
+const isFile = (path: string) => fs.existsSync(path) && !fs.statSync(path).isDirectory();
+
+/** Where a path leads, even through a link to a file that is not there yet. */
+function followed(path: string): string {
+  return isLink(path) ? followed(resolve(fs.realpathSync(dirname(path)), fs.readlinkSync(path))) : path;
+}
+
+function checkFolderOf(path: string): void {
+  const folder = dirname(path);
+  if (isFile(folder)) throw new Failure(`${folder}: it is a file, where a folder is needed; nothing was changed`);
+  if (folder !== path) checkFolderOf(folder);
+}
+
 /** By renaming, so that a full disk loses nothing. A link is followed, and the file's mode stays. */
 function write({ path, before, after }: Edit): void {
   try {
-    const real = before === undefined ? path : fs.realpathSync(path);
+    const real = followed(path);
     if (after === undefined) {
       fs.rmSync(path);
       if (dirname(path) !== "." && fs.readdirSync(dirname(path)).length === 0) fs.rmdirSync(dirname(path));
       return;
     }
     const draft = `${real}.${process.pid}`;
+    const mode = before === undefined ? undefined : fs.statSync(real).mode;
     fs.mkdirSync(dirname(real), { recursive: true });
-    fs.writeFileSync(draft, after, before === undefined ? {} : { mode: fs.statSync(real).mode });
+    fs.writeFileSync(draft, after, { mode });
+    // The umask has narrowed it.
+    if (mode !== undefined) fs.chmodSync(draft, mode);
     fs.renameSync(draft, real);
   } catch (error) {
     throw new Failure(`${path}: ${causeOf(error)}`);
@@ -131,8 +151,7 @@ async function settingsEdit(agent: CodingAgent, target: Target, undo: boolean): 
   const mindsVersion = !undo && Object.values(agent.setup.events).some(Boolean);
   const version = mindsVersion ? await installedVersion(agent) : undefined;
   file.guard(undo ? [] : eventsOf(agent.setup, version), file.command ?? target.commandOf(agent));
-  const isLink = fs.lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
-  const after = file.text === untouched ? before : file.isEmpty && !isLink ? undefined : file.text;
+  const after = file.text === untouched ? before : file.isEmpty && !isLink(path) ? undefined : file.text;
   const which = version
     ? ` ${version}`
     : mindsVersion
@@ -153,7 +172,7 @@ async function policyEdit(target: Target, edits: Edit[], undo: boolean): Promise
   }
   const textOf = (path: string) => (edits.find((each) => each.path === path) ?? { after: read(path) }).after;
   const isUsed = AGENTS.some((agent) => textOf(target.settingsOf(agent))?.includes(POLICY));
-  return { ...edit, after: before === STARTER && !isUsed ? undefined : before };
+  return { ...edit, after: before === STARTER && !isUsed && !isLink(target.policy) ? undefined : before };
 }
 
 function verbOf({ before, after }: Edit, dryRun: boolean) {
@@ -167,6 +186,10 @@ export async function run(args: string[]): Promise<number> {
   const parsed = parseOptions(args, { command: "init", help, options });
   if (parsed === undefined) return 0;
   const { "dry-run": dryRun = false, undo = false, user: isForUser } = parsed.values;
+  if (!isForUser && !undo && fs.existsSync(homedir()) && fs.realpathSync(homedir()) === fs.realpathSync(".")) {
+    const why = "this is your home folder, whose settings count in every project";
+    throw new Failure(`${why}; run \`init\` in a project, or guard them all with \`curbline init --user\``);
+  }
   const target = isForUser ? user() : project();
   const isWanted = (agent: CodingAgent) => !isForUser || fs.existsSync(dirname(target.settingsOf(agent)));
   const named = [...new Set(parsed.operands)].map((name) => agentNamed(name, "init"));
@@ -180,6 +203,7 @@ export async function run(args: string[]): Promise<number> {
     (edit) => (edit.before ?? edit.after) !== undefined,
   );
   const changes = edits.filter(({ before, after }) => before !== after);
+  for (const { path } of changes) checkFolderOf(followed(path));
   if (!dryRun) changes.forEach(write);
 
   const lines: Line[] = table(

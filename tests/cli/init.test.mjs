@@ -178,3 +178,25 @@ test("a dangling link and a mode stay, and a file in a folder's place is named",
   assert.equal(init("--undo").status, 0);
   assert.ok(fs.lstatSync(at(CLAUDE)).isSymbolicLink());
 });
+
+test("for Codex too, `./` is the folder that `init` ran in, wherever in the repository that is", () => {
+  const policy = JSON.stringify({ rules: [{ id: "vault", when: { reads: "./vault/**" }, effect: "refuse" }] });
+  const { home, init, at } = project({ "curbline.json": policy, "../.git/HEAD": "", "src/.codex/hooks.json": "{}" });
+  init("codex");
+  const isRefused = (path) => {
+    const event = {
+      hook_event_name: "PreToolUse",
+      session_id: "s",
+      cwd: at("src"),
+      tool_name: "Bash",
+      tool_input: { command: `cat ${path}` },
+    };
+    const options = { cwd: at("src"), env: { HOME: home }, input: JSON.stringify(event), encoding: "utf8" };
+    return spawnSync(
+      process.execPath,
+      [command, "hook", "codex", "--policy", at("curbline.json")],
+      options,
+    ).stdout.includes("deny");
+  };
+  assert.deepEqual(["../vault/a", "../../vault/a", "vault/a"].map(isRefused), [true, false, false]);
+});

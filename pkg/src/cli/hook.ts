@@ -3,7 +3,7 @@
 
 import { appendFileSync, fstatSync, mkdirSync, readSync, writeSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { join, resolve, sep } from "node:path";
 import { openGuard } from "curbline";
 import type { CodingAgent } from "../harness/agents.js";
 import { answer } from "../harness/hooks/answer.js";
@@ -63,7 +63,7 @@ export async function run(args: string[]): Promise<number> {
   if (values["print-settings"]) return print(await settings(agent, values), 2);
   if (isTerminal())
     throw new UsageError(`${agent.protocol.title} runs this; to set it up, run \`curbline init\``, "hook");
-  const root = projectRoot(agent);
+  const root = projectRoot(agent, values.policy);
   // A hook may run wherever the model has changed directory to, and must find the same run there.
   const dir = withHome(values["state-dir"] ?? resolve(root, defaultStateDir()));
   const host = {
@@ -102,10 +102,15 @@ function parse(args: string[]) {
   );
 }
 
-/** Codex does not say, and itself takes the repository for the project. */
-function projectRoot({ setup }: CodingAgent): string {
+/** Codex does not say. Its project is the folder in the repository that `init` was run in, or else the whole. */
+function projectRoot({ setup }: CodingAgent, policy = "."): string {
   const named = setup.rootVariable && process.env[setup.rootVariable];
-  return named || (folderWith(".git", process.cwd()) ?? process.cwd());
+  if (named) return named;
+  const repository = folderWith(".git", process.cwd());
+  if (repository === undefined) return process.cwd();
+  // The policy tells apart two projects of which one lies in the other.
+  const found = [resolve(policy), process.cwd()].map((start) => folderWith(join(setup.folder, setup.file), start));
+  return found.find((folder) => folder && join(folder, sep).startsWith(join(repository, sep))) ?? repository;
 }
 
 const isTerminal = () => fstatSync(STDIN).isCharacterDevice();

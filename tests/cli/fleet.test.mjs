@@ -238,3 +238,7 @@ test("a run whose state is junk is kept by `prune`, and a signed one is not take
     [true, false],
   );
 });
+
+test("a hook that lacks its policy's group names the option", () => {
+  assert.match(hook(["--policy", file("fleet.json", { breaker: { group: "fleet" } })]).stdout, /`--group fleet=ID`/);
+});

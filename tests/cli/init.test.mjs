@@ -200,3 +200,10 @@ test("for Codex too, `./` is the folder that `init` ran in, wherever in the repo
   };
   assert.deepEqual(["../vault/a", "../../vault/a", "vault/a"].map(isRefused), [true, false, false]);
 });
+
+test("it warns while the policy names a group that the hooks are not in", () => {
+  const { init, at, read } = project({ "curbline.json": '{ "breaker": { "group": "fleet" } }' });
+  assert.match(init("codex").stderr, /warning: .*hooks\.json: .*add `--group fleet=ID`/);
+  fs.writeFileSync(at(CODEX), read(CODEX).replaceAll("--policy", "--group fleet=prod --policy"));
+  assert.equal(init("codex").stderr, "");
+});

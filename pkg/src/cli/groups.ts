@@ -12,6 +12,12 @@ export function parseGroup(text: string, command: string): { name: string; id: s
   throw new UsageError(`\`${text}\` is no group; write NAME=ID, such as tenant=acme`, command);
 }
 
+/** What to tell a user whose policy names a group that the hook is not in. */
+export function missingGroup(needed: readonly string[], isGiven: (name: string) => boolean): string | undefined {
+  const name = needed.find((each) => !isGiven(each));
+  return name && `the policy names the group \`${name}\`: add \`--group ${name}=ID\` to each of the hook's commands`;
+}
+
 /** As `openGuard` takes them. */
 export function groupsOf({ group = [] }: { group?: string[] }, command: string): Record<string, string> {
   const groups = new Map(group.map((text) => parseGroup(text, command)).map(({ name, id }) => [name, id]));

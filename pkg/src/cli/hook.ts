@@ -16,7 +16,7 @@ import { sayBroken } from "../kit/referee.js";
 import { fileStore } from "../stores/file.js";
 import { absoluteCommand, agentNamed, folderWith, installedVersion } from "./agents.js";
 import { causeOf, UsageError } from "./errors.js";
-import { GROUP_HELP, GROUP_OPTIONS, groupsOf } from "./groups.js";
+import { GROUP_HELP, GROUP_OPTIONS, groupsOf, missingGroup } from "./groups.js";
 import { parseOptions } from "./options.js";
 import { readPolicy } from "./policy.js";
 import { SECRET_HELP, SECRET_OPTIONS, withSecretEnv } from "./secrets.js";
@@ -67,13 +67,12 @@ export async function run(args: string[]): Promise<number> {
   // A hook may run wherever the model has changed directory to, and must find the same run there.
   const dir = withHome(values["state-dir"] ?? resolve(root, defaultStateDir()));
   const host = {
-    guard: async (runId: string) =>
-      openGuard({
-        policy: withSecretEnv(await readPolicy(values.policy), values),
-        store: fileStore(dir),
-        runId,
-        groups,
-      }),
+    async guard(runId: string) {
+      const policy = withSecretEnv(await readPolicy(values.policy), values);
+      const missing = missingGroup(policy.groups, (name) => Object.hasOwn(groups, name));
+      if (missing) throw new Error(missing);
+      return openGuard({ policy, store: fileStore(dir), runId, groups });
+    },
     notebook: (session: string) => notebook(dir, session),
     options: { root, home: homedir() },
   };

@@ -8,6 +8,7 @@ import { AGENTS, type CodingAgent } from "../harness/agents.js";
 import { eventsOf } from "../harness/hooks/setup.js";
 import { absoluteCommand, agentNamed, folderWith, installedVersion } from "./agents.js";
 import { causeOf, Failure } from "./errors.js";
+import { missingGroup } from "./groups.js";
 import { parseOptions } from "./options.js";
 import { readPolicy } from "./policy.js";
 import { SettingsFile } from "./settings-file.js";
@@ -143,7 +144,12 @@ function write({ path, before, after }: Edit): void {
   }
 }
 
-async function settingsEdit(agent: CodingAgent, target: Target, undo: boolean): Promise<Edit> {
+async function settingsEdit(
+  agent: CodingAgent,
+  target: Target,
+  undo: boolean,
+  groups: readonly string[],
+): Promise<Edit> {
   const path = target.settingsOf(agent);
   const before = read(path);
   const file = new SettingsFile(agent, path, before ?? "");
@@ -157,19 +163,20 @@ async function settingsEdit(agent: CodingAgent, target: Target, undo: boolean): 
     : mindsVersion
       ? ` (no \`${agent.setup.program}\` on the PATH, so its newest version)`
       : "";
-  const { switchedOff } = file;
-  const warnings = switchedOff ? [`${path}: \`${switchedOff}\` turns every hook off, so nothing is guarded`] : [];
+  const { switchedOff, command = "" } = file;
+  const given = [...command.matchAll(/--group[=\s]+["']?([^=]+)=/g)].map(([, name]) => name);
+  const missing = missingGroup(groups, (name) => given.includes(name));
+  const warnings = [
+    switchedOff && `\`${switchedOff}\` turns every hook off, so nothing is guarded`,
+    missing && `${missing}, or every call is blocked`,
+  ].flatMap((warning) => (warning ? `${path}: ${warning}` : []));
   return { path, before, after, warnings, about: `hooks for ${agent.protocol.title}${which}` };
 }
 
-async function policyEdit(target: Target, edits: Edit[], undo: boolean): Promise<Edit> {
+function policyEdit(target: Target, edits: Edit[], undo: boolean): Edit {
   const before = read(target.policy);
   const edit = { path: target.policy, before, about: "the policy" };
-  if (!undo) {
-    // A hook with a broken policy blocks everything.
-    if (before !== undefined) await readPolicy(target.policy);
-    return { ...edit, after: before ?? STARTER };
-  }
+  if (!undo) return { ...edit, after: before ?? STARTER };
   const textOf = (path: string) => (edits.find((each) => each.path === path) ?? { after: read(path) }).after;
   const isUsed = AGENTS.some((agent) => textOf(target.settingsOf(agent))?.includes(POLICY));
   return { ...edit, after: before === STARTER && !isUsed && !isLink(target.policy) ? undefined : before };
@@ -197,9 +204,11 @@ export async function run(args: string[]): Promise<number> {
   if (agents.length === 0)
     throw new Failure("no coding agent has a folder in your home; name one, as in `curbline init codex --user`");
 
+  // A hook with a broken policy blocks everything.
+  const groups = undo || read(target.policy) === undefined ? [] : (await readPolicy(target.policy)).groups;
   const settings: Edit[] = [];
-  for (const agent of agents) settings.push(await settingsEdit(agent, target, undo));
-  const edits = [await policyEdit(target, settings, undo), ...settings].filter(
+  for (const agent of agents) settings.push(await settingsEdit(agent, target, undo, groups));
+  const edits = [policyEdit(target, settings, undo), ...settings].filter(
     (edit) => (edit.before ?? edit.after) !== undefined,
   );
   const changes = edits.filter(({ before, after }) => before !== after);

@@ -242,3 +242,7 @@ test("a run whose state is junk is kept by `prune`, and a signed one is not take
 test("a hook that lacks its policy's group names the option", () => {
   assert.match(hook(["--policy", file("fleet.json", { breaker: { group: "fleet" } })]).stdout, /`--group fleet=ID`/);
 });
+
+test("`audit` suggests a type that the log has", () => {
+  assert.match(curbline(["audit", "ends/looping/events.jsonl", "--type", "refusals"]).stderr, /did you mean `refusal`/);
+});

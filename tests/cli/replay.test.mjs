@@ -133,7 +133,7 @@ test("help, version, and mistakes on the command line", () => {
     [["replay", "--json=no", "x"], /takes no value/],
     [["replay", "--policy", "a", "--policy", "b", "x"], /twice/],
     [["replay", "--policy", "-", "-"], /only once/],
-    [["inspect", "a", "b"], /one file/],
+    [["inspect", "a", "b"], /a state file, and only one/],
   ];
   for (const [args, message] of mistakes) {
     const { status, stdout, stderr } = curbline(args);

@@ -46,7 +46,11 @@ test("a case that cannot be read, or could not fail, is an error with its line",
     ],
     ['{"steps": [{"call": {"tool": "a"}, "expect": {"effect": "deny"}}]}', /none of allow, warn/],
     ['{"steps": [{"call": {"tool": "a"}, "expect": {"efect": "ask"}}]}', /expects `efect`/],
-    ['{"steps": [{"call": {"tol": "a"}}]}', /did you mean `tool`/],
+    ['{"steps": [{"call": {"tol": "a"}, "expect": {"effect": "allow"}}]}', /did you mean `tool`/],
+    ['{"steps": [{"call": {"tool": "a"}, "expected": {"effect": "ask"}}]}', /did you mean `expect`/],
+    ['{"cdw": "/a", "steps": [{"call": {"tool": "a"}, "expect": {"effect": "allow"}}]}', /did you mean `cwd`/],
+    ['{"steps": [{"call": {"tool": "a"}, "expect": {}}]}', /an empty `expect`/],
+    ['{"steps": [{"call": {"tool": "a"}}]}', /no step has an `expect`/],
     ['{"steps": [', /c.jsonl:1: the line is cut off/],
   ]) {
     const { status, stdout, stderr } = curbline(["test", policy, file("c.jsonl", text)]);
@@ -73,6 +77,7 @@ test("a pack prints as a policy that can be loaded", () => {
   assert.match(curbline(["packs"]).stdout, /^curbline:coding +\d+ rules$/m);
   assert.equal(curbline(["check", file("copy.json", curbline(["packs", "infra"]).stdout)]).status, 0);
   assert.match(curbline(["packs", "codng"]).stderr, /did you mean `coding`/);
+  assert.match(curbline(["packs", "coding", "infra"]).stderr, /takes a name, and only one/);
 });
 
 test("loadPolicy asks for each file once, and never again", () => {

@@ -4,7 +4,8 @@ import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { AGENTS, type CodingAgent } from "../harness/agents.js";
 import { quoted } from "../harness/hooks/setup.js";
-import { suggestion, UsageError } from "./errors.js";
+import { suggestion } from "../show/suggestion.js";
+import { UsageError } from "./errors.js";
 
 export function agentNamed(name: string, command: string): CodingAgent {
   const agent = AGENTS.find((each) => each.name === name);

@@ -4,11 +4,12 @@ import { type Event, filterEvents, type Verification, verifyEvents } from "curbl
 import { defined, fields, isFields } from "../harness/logs/json.js";
 import { recordsOf } from "../harness/logs/records.js";
 import { excerpt, jsonText, plural } from "../show/describe.js";
+import { suggestion } from "../show/suggestion.js";
 import { Failure, UsageError } from "./errors.js";
 import { bytesOf, nameOf, place, readSmallFile, unpack } from "./files.js";
 import { parseOptions } from "./options.js";
 import { failureOf, KEY_HELP, KEY_OPTIONS, readPolicy, withKey } from "./policy.js";
-import { complain, dim, type Line, print, printJson, type Span, styled, table } from "./terminal.js";
+import { caution, complain, dim, type Line, print, printJson, type Span, styled, table } from "./terminal.js";
 
 const help = `Verify an event log (JSON Lines or a list) and list it. The whole log is verified, whatever is listed.
 
@@ -102,6 +103,11 @@ export async function run(args: string[]): Promise<number> {
   if (!result.ok) process.exitCode = 1;
   if (values.json) await printJson({ ...result, events: listed });
   else await print([...listing(listed), "", ...shown, ...conclusion(result)]);
+  const types = [...new Set(events.map(({ type }) => String(type)))];
+  if (values.type !== undefined && !types.includes(values.type)) {
+    const hint = suggestion(values.type, types) || `; the log has ${excerpt(types.join(", "), 300)}`;
+    caution(`no event has the type \`${values.type}\`${hint}`);
+  }
   for (const message of faults) complain(message);
   return result.ok ? 0 : 1;
 }

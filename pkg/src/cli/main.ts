@@ -1,7 +1,8 @@
 // The `curbline` command. Each subcommand is loaded only when it is asked for.
 
 import { readFileSync } from "node:fs";
-import { Failure, suggestion, UsageError } from "./errors.js";
+import { suggestion } from "../show/suggestion.js";
+import { Failure, UsageError } from "./errors.js";
 
 const COMMANDS = new Map<string, () => Promise<{ run(args: string[]): Promise<number> }>>([
   ["init", () => import("./init.js")],

@@ -1,7 +1,8 @@
 // A subcommand's options. Node splits the line; the messages are ours, since its own suggest nothing.
 
 import { parseArgs } from "node:util";
-import { suggestion, UsageError } from "./errors.js";
+import { suggestion } from "../show/suggestion.js";
+import { UsageError } from "./errors.js";
 
 /** An option of the kind `strings` may be repeated. */
 type Kinds = Record<string, "string" | "strings" | "boolean">;
@@ -59,7 +60,8 @@ export function parseOptions<const K extends Kinds>(
     seen.add(name);
   }
   if (positionals.length === 0 && operand !== undefined) throw wrong(`\`${command}\` needs ${operand}`);
-  if (positionals.length > 1 && !many) throw wrong(`\`${command}\` takes one file, but got ${positionals.length}`);
+  if (positionals.length > 1 && !many)
+    throw wrong(`\`${command}\` takes ${operand}, and only one, but got ${positionals.length}`);
   if ([...positionals, ...Object.values(values)].filter((each) => each === "-").length > 1) {
     throw wrong("standard input (`-`) can be read only once");
   }

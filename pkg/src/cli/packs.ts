@@ -2,7 +2,8 @@
 
 import { inspect, loadPolicy, packs } from "curbline";
 import { plural } from "../show/describe.js";
-import { suggestion, UsageError } from "./errors.js";
+import { suggestion } from "../show/suggestion.js";
+import { UsageError } from "./errors.js";
 import { parseOptions } from "./options.js";
 import { dim, print, table } from "./terminal.js";
 

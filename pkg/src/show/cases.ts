@@ -7,6 +7,7 @@ import { type Fields, isFields, string } from "../harness/logs/json.js";
 import { problemText } from "./describe.js";
 import { EFFECTS, type Effect, effectOf, leadingVerdict } from "./findings.js";
 import { type Judged, replay } from "./replay.js";
+import { suggestion } from "./suggestion.js";
 
 /** What is left out may be anything. */
 export interface Expectation {
@@ -37,8 +38,21 @@ export interface CaseResult {
   fired: Set<string>;
 }
 
+const CASE_KEYS = ["name", "steps", "cwd", "root", "home"];
+const STEP_KEYS = ["call", "result", "control", "said", "stop", "turn", "expect"];
+
+/** A misspelt key would leave a case that cannot fail, or that tests something else. */
+function unknownKey(given: Fields, known: readonly string[]): string | undefined {
+  const key = Object.keys(given)
+    .find((each) => !known.includes(each))
+    ?.slice(0, 40);
+  if (key === undefined) return undefined;
+  return `has the unknown key \`${key}\`${suggestion(key, known) || `; the keys are ${known.join(", ")}`}`;
+}
+
 function faultIn(expect: unknown): string | undefined {
   if (!isFields(expect)) return "has an `expect` that is not an object";
+  if (Object.keys(expect).length === 0) return "has an empty `expect`, which cannot fail";
   for (const [key, value] of Object.entries(expect)) {
     if (key === "effect" || key === "wouldBe") {
       if (!EFFECTS.includes(value as Effect)) return `expects an \`${key}\` that is none of ${EFFECTS.join(", ")}`;
@@ -63,19 +77,21 @@ export function caseOf(value: unknown): Case | string {
     return "a case is an object with a `name` and a list of `steps`";
   }
   if ("expect" in value) return "`expect` belongs in a step";
+  const odd = unknownKey(value, CASE_KEYS);
+  if (odd) return `the case ${odd}`;
   const steps: Case["steps"] = [];
   for (const [index, given] of value.steps.entries()) {
     if (!isFields(given)) return `step ${index + 1} is not an object`;
     const { expect, ...rest } = given;
-    const step = stepOf(rest);
+    const step = unknownKey(given, STEP_KEYS) ?? stepOf(rest);
     if (typeof step === "string") return `step ${index + 1} ${step}`;
-    // A misspelt `expect` would leave a step that cannot fail.
-    const odd = Object.keys(rest).find((key) => !(key in step) && key !== "result");
-    const fault = odd ? `has the unknown key \`${odd.slice(0, 40)}\`` : expect !== undefined && faultIn(expect);
+    const stray = Object.keys(rest).find((key) => !(key in step) && key !== "result");
+    const fault = stray ? `has no use for \`${stray}\`` : expect !== undefined && faultIn(expect);
     if (fault) return `step ${index + 1} ${fault}`;
     if ("call" in step) step.call = placed(step.call, value);
     steps.push({ step, expect: expect as Expectation | undefined });
   }
+  if (!steps.some(({ expect }) => expect)) return "no step has an `expect`, so the case cannot fail";
   return { name: string(value.name) ?? "(unnamed)", steps };
 }
 

@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { existsSync, openSync } from "node:fs";
 import { test } from "node:test";
 import { tune } from "curbline";
-import { bash, curbline, file, healthy, jsonLines, looping, replayJson } from "./support.mjs";
+import { bash, command, curbline, file, healthy, jsonLines, looping, replayJson, scratch } from "./support.mjs";
 
 const many = (count, make) => Array.from({ length: count }, (_, at) => make(at));
 const settingsOf = (policy) => JSON.parse(policy.replace(/\/\/.*/g, ""));
@@ -70,4 +72,22 @@ test("a wrong share, a damaged line and a log with no good run are named", () =>
   assert.deepEqual([failed.status, failed.stdout], [1, ""]);
   assert.match(failed.stderr, /no good run/);
   assert.throws(() => tune([healthy(1)], { falseStops: 2 }), { code: "out_of_range" });
+});
+
+test("a bad step is named as `replay` names it, and the other runs are used", () => {
+  const bad = { steps: [...healthy(2).steps, { call: { tol: "a" } }] };
+  const log = file("step.jsonl", jsonLines([healthy(1), bad, healthy(3)]));
+  const { status, stdout, stderr } = curbline(["tune", log]);
+  assert.match(stderr, /^error: step\.jsonl:2: step 3: /);
+  assert.ok(stderr.startsWith(curbline(["replay", log]).stderr));
+  assert.deepEqual([status, stdout], [1, tune([healthy(1), healthy(3)]).policy]);
+});
+
+test("a full disk is told in one line", { skip: !existsSync("/dev/full") }, () => {
+  const options = { cwd: scratch, stdio: ["ignore", openSync("/dev/full", "w"), "pipe"], encoding: "utf8" };
+  for (const argument of [file("good.jsonl", jsonLines([healthy(1)])), "--help"]) {
+    const { status, stderr } = spawnSync(process.execPath, [command, "tune", argument], options);
+    assert.match(stderr, /^error: cannot write the output: .*\n$/);
+    assert.equal(status, 1);
+  }
 });

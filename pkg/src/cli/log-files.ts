@@ -1,11 +1,15 @@
-// Runs that lie in more than one file.
+// Runs that lie in more than one file, and where in its file a step is.
 
 import { readFileSync } from "node:fs";
 import { readdir, readFile } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { EVENT_FILE } from "../harness/logs/formats/openhands.js";
+import { OWN_FORMAT, type Run } from "../harness/logs/index.js";
 import { type Bytes, decodeText } from "../harness/logs/text.js";
+import { problemText } from "../show/describe.js";
+import type { Judged } from "../show/replay.js";
 import { causeOf } from "./errors.js";
+import { nameOf, place } from "./files.js";
 
 /** In a folder, a file with such a name must be a log. Any other is read only if it turns out to be one. */
 export const LOG_NAME = /\.(jsonl?|ndjson|traj)(\.gz|\.zst)?$/i;
@@ -40,4 +44,13 @@ export function openerBeside(log: string, opened: Set<string>): (path: string) =
       throw new Error(causeOf(error));
     }
   };
+}
+
+/** What is wrong with a step, each with its place. A run that is one record is spoilt as a whole. */
+export function stepFaults(path: string, run: Run, { index, ran, step, error }: Judged) {
+  const line = run.stepLines?.[index];
+  const spoilsRun = run.format === OWN_FORMAT && line === undefined;
+  const inLog = line === undefined ? `${nameOf(path)}: call ${"call" in step ? ran + 1 : ran}` : place(path, line);
+  const where = spoilsRun ? `${place(path, run.line)}: step ${index + 1}` : inLog;
+  return { spoilsRun, faults: (error?.problems ?? []).map((problem) => `${where}: ${problemText(problem)}`) };
 }

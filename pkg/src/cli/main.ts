@@ -3,6 +3,7 @@
 import { readFileSync } from "node:fs";
 import { suggestion } from "../show/suggestion.js";
 import { Failure, UsageError } from "./errors.js";
+import { complain, quit } from "./terminal.js";
 
 const COMMANDS = new Map<string, () => Promise<{ run(args: string[]): Promise<number> }>>([
   ["init", () => import("./init.js")],
@@ -73,14 +74,16 @@ async function main([name, ...args]: string[]): Promise<number> {
   return name === undefined ? 2 : 0;
 }
 
-async function report(error: unknown): Promise<number> {
+function report(error: unknown): number {
   if (!(error instanceof Failure)) throw error;
-  const { complain } = await import("./terminal.js");
   for (const line of error.lines) complain(line);
   if (!(error instanceof UsageError)) return 1;
   process.stderr.write(`See \`curbline ${error.command}${error.command && " "}--help\`.\n`);
   return 2;
 }
+
+// The proxy has a server to end when its client is gone.
+if (process.argv[2] !== "mcp") process.stdout.on("error", quit);
 
 main(process.argv.slice(2))
   .catch(report)

@@ -2,15 +2,15 @@
 
 import { dirname, resolve } from "node:path";
 import type { Policy } from "curbline";
-import { isCompanion, OWN_FORMAT, type Run, readLog } from "../harness/logs/index.js";
-import { plural, problemText } from "../show/describe.js";
+import { isCompanion, type Run, readLog } from "../harness/logs/index.js";
+import { plural } from "../show/describe.js";
 import { findingsOf, keepsBack, marksOf } from "../show/findings.js";
 import { isMalformed, replay, withEnding } from "../show/replay.js";
 import { nothingSpent, spend } from "../show/savings.js";
 import { ChangeTally, changeLines, changesOf } from "./comparison.js";
 import { Failure } from "./errors.js";
 import { bytesOf, filesUnder, isFolder, nameOf, place, unpack } from "./files.js";
-import { eventFilesAround, joined, LOG_NAME, openerBeside } from "./log-files.js";
+import { eventFilesAround, joined, LOG_NAME, openerBeside, stepFaults } from "./log-files.js";
 import { parseOptions } from "./options.js";
 import { readPolicy } from "./policy.js";
 import { quietLine, Tally } from "./summary.js";
@@ -96,15 +96,11 @@ class Session {
     };
     let stopped = false;
     for (const judged of replay(policy, withEnding(policy, run.steps))) {
-      const number = judged.index + 1;
       if ("call" in judged.step) replayed.calls++;
-      if (judged.error && isMalformed(judged)) {
-        const line = run.stepLines?.[number - 1];
-        const isOneRecord = run.format === OWN_FORMAT && line === undefined;
-        const inLog = line === undefined ? `${nameOf(path)}: call ${replayed.calls}` : place(path, line);
-        const where = isOneRecord ? `${place(path, run.line)}: step ${number}` : inLog;
-        for (const problem of judged.error.problems) this.fault(`${where}: ${problemText(problem)}`);
-        if (isOneRecord) return undefined;
+      if (isMalformed(judged)) {
+        const { faults, spoilsRun } = stepFaults(path, run, judged);
+        for (const fault of faults) this.fault(fault);
+        if (spoilsRun) return undefined;
       }
       const findings = findingsOf(judged);
       // The engine fails closed with a halt, which must not be counted as a judgement of the run.

@@ -90,7 +90,8 @@ export function caution(message: string): void {
   process.stderr.write(render([styled("yellow", "warning"), `: ${message}`], hasColour(process.stderr)));
 }
 
-function quit(error: NodeJS.ErrnoException): never {
+/** For an error of standard output. */
+export function quit(error: NodeJS.ErrnoException): never {
   // A reader such as `head` has seen enough.
   if (error.code !== "EPIPE") complain(`cannot write the output: ${error.message}`);
   process.exit();
@@ -99,7 +100,6 @@ function quit(error: NodeJS.ErrnoException): never {
 /** Waits for a slow reader, so that the output does not pile up in memory. */
 export async function print(lines: readonly Line[]): Promise<void> {
   if (lines.length === 0) return;
-  if (!process.stdout.listeners("error").includes(quit)) process.stdout.on("error", quit);
   if (process.stdout.isTTY) clearProgress();
   const colour = hasColour(process.stdout);
   if (!process.stdout.write(lines.map((line) => render(line, colour)).join(""))) await once(process.stdout, "drain");

@@ -1,14 +1,15 @@
 // `curbline tune`: a policy that is fitted to recorded runs.
 
 import { dirname, resolve } from "node:path";
-import { CurblineError, tune } from "curbline";
+import { CurblineError, loadPolicy, tune } from "curbline";
 import { isCompanion, type Run, readLog } from "../harness/logs/index.js";
 import { plural, problemText } from "../show/describe.js";
+import { isMalformed, replay } from "../show/replay.js";
 import { Failure, UsageError } from "./errors.js";
 import { bytesOf, filesUnder, isFolder, nameOf, place, unpack } from "./files.js";
-import { eventFilesAround, joined, LOG_NAME, openerBeside } from "./log-files.js";
+import { eventFilesAround, joined, LOG_NAME, openerBeside, stepFaults } from "./log-files.js";
 import { parseOptions } from "./options.js";
-import { caution, clearProgress, complain, progress } from "./terminal.js";
+import { caution, clearProgress, complain, print, progress } from "./terminal.js";
 
 const help = `Print a policy that is fitted to recorded runs, and what to expect of it on new ones.
 
@@ -33,12 +34,26 @@ class Logs {
     complain(message);
   }
 
+  /** Leaves out what `replay` would not judge. */
+  #add(run: Run, path: string): void {
+    const steps = [];
+    for (const judged of replay(loadPolicy(), run.steps)) {
+      if (!isMalformed(judged)) steps.push(judged.step);
+      else {
+        const { faults, spoilsRun } = stepFaults(path, run, judged);
+        for (const fault of faults) this.#fault(fault);
+        if (spoilsRun) return;
+      }
+    }
+    this.runs.push({ ...run, steps });
+  }
+
   /** With `optional`, a file that is no log is passed over. */
   async file(path: string, optional = false, bytes = bytesOf(path)): Promise<void> {
     const [faults, before] = [[] as string[], this.runs.length];
     for await (const found of readLog(bytes, nameOf(path), unpack, openerBeside(path, this.#parts))) {
       if ("fault" in found) faults.push(`${place(path, found.line)}: ${found.fault}`);
-      else this.runs.push(found);
+      else this.#add(found, path);
       progress(() => `${plural(this.runs.length, "run")}  ${path}`);
     }
     if (!optional || this.runs.length > before) for (const fault of faults) this.#fault(fault);
@@ -78,7 +93,7 @@ export async function run(args: string[]): Promise<number> {
   try {
     const { policy, promised } = tune(logs.runs, { falseStops });
     clearProgress();
-    process.stdout.write(policy);
+    await print(policy.trimEnd().split("\n"));
     // Whoever sends the policy to a file would not see its first line.
     if (!promised && !process.stdout.isTTY) caution(policy.slice("// ".length, policy.indexOf("\n")));
   } catch (error) {

@@ -246,3 +246,49 @@ test("a hook that lacks its policy's group names the option", () => {
 test("`audit` suggests a type that the log has", () => {
   assert.match(curbline(["audit", "ends/looping/events.jsonl", "--type", "refusals"]).stderr, /did you mean `refusal`/);
 });
+
+const inOwn = (name) => ({
+  open: (runId, policy, groups) => openGuard({ policy, store: fileStore(join(scratch, name)), runId, groups }),
+  says(args, code, pattern) {
+    const { status, stdout, stderr } = curbline([...args, "--store", name]);
+    assert.match(stdout + stderr, pattern);
+    assert.equal(status, code, stdout + stderr);
+    return stdout + stderr;
+  },
+});
+
+test("a reset that fails says why, and leaves `status` failing", async () => {
+  const { open, says } = inOwn("vain");
+  const run = await open("r", { budget: { groups: { t: { calls: 1 } } } }, { t: "a" });
+  for (const line of ["ls", "pwd"]) await run.decide(bash(line));
+  says(["reset", "r"], 1, /not reset.*budget\.groups\.t/s);
+  says(["status", "r"], 1, /^r +halted/);
+  await (await open("junk")).decide(bash("ls"));
+  file("vain/junk/state", "junk");
+  says(["reset", "junk"], 1, /`junk` cannot be reset/);
+  says(["status", "t=a"], 1, /--group t=a/);
+  inOwn("ends").says(["reset", "claiming"], 1, /ended unverified, which a reset does not clear: its next call/);
+});
+
+test("a run is no longer halted once its group is resumed", async () => {
+  const { open, says } = inOwn("resumed");
+  const run = await open("r", {}, { fleet: "prod" });
+  await run.decide(bash("ls"));
+  says(["halt", "fleet=prod", "--reason", "x"], 0, /Halted/);
+  await run.decide(bash("pwd"));
+  says(["reset", "r"], 1, /curbline resume/);
+  says(["status", "r"], 1, /^r +halted/);
+  says(["resume", "fleet=prod"], 0, /Resumed/);
+  says(["status"], 0, /^r +running/);
+  says(["reset", "r"], 0, /nothing to lift/);
+});
+
+test("a policy in shadow mode fails no job, until it is switched on", async () => {
+  const { open, says } = inOwn("shadow");
+  const run = await open("r", { ...policy, mode: "shadow" });
+  await run.decide(bash("dropdb shop"));
+  says(["status"], 0, /^r +running.*would be halted.*no-drop/s);
+  await run.setPolicy(policy);
+  await run.decide(bash("git push"));
+  says(["status"], 1, /^r +halted/);
+});

@@ -1,20 +1,13 @@
 // `curbline status`: how the stored runs and groups stand, with an exit code for CI.
 
-import {
-  CurblineError,
-  type GroupInspection,
-  type Inspection,
-  inspect,
-  openGroup,
-  type Policy,
-  type StoreEntry,
-} from "curbline";
+import { type GroupInspection, type Inspection, openGroup, type StoreEntry } from "curbline";
 import { GROUP_PREFIX } from "../api/store.js";
 import { excerpt, plural } from "../show/describe.js";
 import { Failure } from "./errors.js";
 import { parseGroup } from "./groups.js";
 import { parseOptions } from "./options.js";
 import { readPolicy } from "./policy.js";
+import { type RunStatus, statusOf } from "./standing.js";
 import { noSuchRun, type Place, runsOf, STORE_HELP, STORE_OPTIONS, withStore } from "./store.js";
 import { bold, dim, type Line, print, printJson, type Span, type Style, styled, table } from "./terminal.js";
 
@@ -32,18 +25,6 @@ Exit code: 0 when every run shown is running or completed. 1 when one is halted,
 damaged, or has an open circuit, when a group is halted, or when there is no run. 2 for a wrong command line.
 `;
 
-/** How far back in a log to look for the words of a halt. */
-const RECENT_EVENTS = 50;
-
-interface RunStatus
-  extends StoreEntry,
-    Partial<Pick<Inspection, "calls" | "refusals" | "budgets" | "limits" | "circuits">> {
-  outcome: Inspection["outcome"] | "damaged";
-  ok: boolean;
-  /** What has stopped it, and why. */
-  causes: { rule: string; reason: string }[];
-}
-
 type GroupStatus = { name: string; id: string } & GroupInspection;
 
 const STYLES: Record<RunStatus["outcome"], Style> = {
@@ -54,41 +35,6 @@ const STYLES: Record<RunStatus["outcome"], Style> = {
   halted: "alarm",
   damaged: "alarm",
 };
-
-async function statusOf({ store }: Place, policy: Policy, entry: StoreEntry): Promise<RunStatus | undefined> {
-  try {
-    const state = await store.load(entry.runId);
-    if (!state) return undefined;
-    const { outcome, calls, refusals, budgets, limits, circuits, halts, events } = inspect(policy, state);
-    const isWell = outcome === "running" || outcome === "completed";
-    // The state keeps a halt's rule, and the log has its words.
-    const recent = isWell
-      ? []
-      : (await store.events(entry.runId, { after: Math.max(0, events - RECENT_EVENTS) })).reverse();
-    const causes = halts.map(({ rule, code }) => {
-      const ofRule = recent.filter((event) => event.rule === rule);
-      const event = ofRule.find((each) => (each.data as { gate?: string } | undefined)?.gate !== "halt") ?? ofRule[0];
-      return { rule, reason: event?.reason?.replace(`\`${rule}\`: `, "") ?? code };
-    });
-    const claim = halts.length === 0 ? recent.find(({ type }) => type.startsWith("stop_")) : undefined;
-    if (claim?.reason) causes.push({ rule: claim.rule ?? "stop", reason: claim.reason });
-    for (const { type, id, reason } of circuits) causes.push({ rule: `${type} circuit ${id}`, reason });
-    return {
-      ...entry,
-      outcome,
-      ok: isWell && circuits.length === 0,
-      causes,
-      calls,
-      refusals,
-      budgets,
-      limits,
-      circuits,
-    };
-  } catch (error) {
-    if (!(error instanceof CurblineError) || !["store_damaged", "state_inconsistent"].includes(error.code)) throw error;
-    return { ...entry, outcome: "damaged", ok: false, causes: [{ rule: error.code, reason: error.message }] };
-  }
-}
 
 const BUDGETS = {
   calls: "calls",
@@ -126,7 +72,13 @@ function runLines(runs: RunStatus[]): Line[] {
     bold(excerpt(run.runId, 200)),
     styled(STYLES[run.outcome], run.outcome),
     dim(time(run.changedAtMs)),
-    [spent(run.budgets), run.refusals && `${run.refusals} refused`].filter(Boolean).join(", "),
+    [
+      spent(run.budgets),
+      run.refusals && `${run.refusals} refused`,
+      run.wouldBe && `would be ${run.wouldBe}, but for shadow mode`,
+    ]
+      .filter(Boolean)
+      .join(", "),
   ]);
   return table(rows, "").flatMap((row, index) => [
     row,
@@ -180,7 +132,7 @@ export async function run(args: string[]): Promise<number> {
       entries.push(value);
     }
     const [runs, groups]: [RunStatus[], GroupStatus[]] = [[], []];
-    for (const entry of entries) runs.push(...[(await statusOf(place, policy, entry)) ?? []].flat());
+    for (const entry of entries) runs.push(...[(await statusOf(place.store, policy, entry)) ?? []].flat());
     for (const group of named)
       groups.push({ ...group, ...(await openGroup({ ...group, store: place.store, policy }).inspect()) });
     const failing = runs.filter(({ ok }) => !ok).length;

@@ -137,7 +137,8 @@ export async function* runsOf(store: ManagedStore, only?: string) {
 
 export function noSuchRun(runId: string, { name }: Place): Failure {
   const isFolder = statSync(runId, { throwIfNoEntry: false })?.isDirectory();
-  const hint =
-    isFolder || runId.includes("://") ? "name a store with `--store`" : "it never began, was pruned, or has expired";
+  let hint = "it never began, was pruned, or has expired";
+  if (isFolder || runId.includes("://")) hint = "name a store with `--store`";
+  else if (runId.includes("=")) hint = `to see a group, write \`curbline status --group ${runId}\``;
   return new Failure(`${name} holds no run \`${runId.replace(/:\/\/.*@/, "://")}\`: ${hint}`);
 }

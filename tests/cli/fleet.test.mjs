@@ -1,7 +1,7 @@
 // The commands that look after stored runs, on a folder and on real Redis.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { cpSync, existsSync, rmSync, symlinkSync, utimesSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { loadPolicy, openGuard } from "curbline";
@@ -291,4 +291,22 @@ test("a policy in shadow mode fails no job, until it is switched on", async () =
   await run.setPolicy(policy);
   await run.decide(bash("git push"));
   says(["status"], 1, /^r +halted/);
+});
+
+test("a group with no record is told apart, and a damaged one is listed with its cure", async () => {
+  const { open, says } = inOwn("groups");
+  const run = await open("r", { budget: { groups: { fleet: { calls: 9 } } } }, { fleet: "prod" });
+  await run.decide(bash("ls"));
+  const [counter] = readdirSync(join(scratch, "groups")).filter((name) => name.startsWith("curbline_group"));
+  says(["status", "--group", "fleet=prd"], 0, /fleet=prd +no record.*did you mean `fleet=prod`/s);
+  says(["halt", "flet=prod", "--reason", "x"], 0, /Halted flet=prod.*no record.*did you mean `fleet=prod`/s);
+  says(["resume", "flet=prod"], 0, /^Resumed.*\n$/);
+  says(["halt", "fleet=prod", "--reason", "x"], 0, /^Halted.*\n$/);
+  says(["resume", "fleet=prod"], 0, /^Resumed/);
+
+  file(`groups/${counter}/state`, "junk");
+  const [, folder] = /remove the folder (.*)/.exec(says(["status"], 1, /^r +running.*group fleet=prod +damaged/s));
+  assert.ok(JSON.parse(says(["status", "--json"], 1, /^{/)).groups.some(({ damaged }) => damaged));
+  rmSync(join(scratch, folder), { recursive: true });
+  says(["status"], 0, /group fleet=prod +running/);
 });

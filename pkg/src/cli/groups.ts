@@ -6,7 +6,12 @@ export const GROUP_OPTIONS = { group: "strings" } as const;
 
 export const GROUP_HELP = "  --group NAME=ID     a group that the run is in, such as team=web; it may be repeated";
 
-export function parseGroup(text: string, command: string): { name: string; id: string } {
+export interface GroupName {
+  name: string;
+  id: string;
+}
+
+export function parseGroup(text: string, command: string): GroupName {
   const [, name, id] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
   if (name && id) return { name, id };
   throw new UsageError(`\`${text}\` is no group; write NAME=ID, such as tenant=acme`, command);

@@ -4,8 +4,8 @@ import { openGroup } from "curbline";
 import { UsageError } from "./errors.js";
 import { parseGroup } from "./groups.js";
 import { parseOptions } from "./options.js";
-import { personOf, STORE_HELP, STORE_OPTIONS, withStore } from "./store.js";
-import { dim, print, styled } from "./terminal.js";
+import { contentsOf, noRecord, personOf, STORE_HELP, STORE_OPTIONS, withStore } from "./store.js";
+import { caution, dim, print, styled } from "./terminal.js";
 
 const more = `  --by NAME           who gives the command, for the log (default: your user name)
 ${STORE_HELP}
@@ -43,8 +43,10 @@ async function run(command: keyof typeof HELP, args: string[]): Promise<number> 
     throw new UsageError("`halt` needs `--reason`, which the models are told", command);
   const by = personOf(values, command);
   return withStore(values, async ({ store, name: where }) => {
+    const unlogged = [];
     for (const { name, id } of named) {
       const [group, shown] = [openGroup({ store, name, id }), `${name}=${id}`];
+      if ((await group.events({ limit: 1 })).length === 0) unlogged.push({ name, id });
       if (command === "halt") {
         await group.halt({ reason: reason ?? "", by });
         await print([
@@ -57,6 +59,13 @@ async function run(command: keyof typeof HELP, args: string[]): Promise<number> 
           [halt ? styled("green", `Resumed ${shown}`) : `${shown} was not halted`, dim(` in ${where}`), "."],
         ]);
       }
+    }
+    if (unlogged.length === 0) return 0;
+    // Listed last, so that a large store does not delay the halt, whose own blob is then one.
+    const contents = await contentsOf(store);
+    for (const group of unlogged) {
+      const blobs = contents.groups.get(`${group.name}=${group.id}`)?.blobs.length ?? 0;
+      if (blobs <= (command === "halt" ? 1 : 0)) caution(noRecord(group, contents));
     }
     return 0;
   });

@@ -1,15 +1,27 @@
 // `curbline status`: how the stored runs and groups stand, with an exit code for CI.
 
-import { type GroupInspection, type Inspection, openGroup, type StoreEntry } from "curbline";
-import { GROUP_PREFIX } from "../api/store.js";
+import { join } from "node:path";
+import { type GroupInspection, type Inspection, openGroup, type Policy, type StoreEntry } from "curbline";
 import { excerpt, plural } from "../show/describe.js";
+import { nameOf } from "../stores/file/names.js";
+import { isDamage } from "../wasm/error.js";
 import { Failure } from "./errors.js";
-import { parseGroup } from "./groups.js";
+import { type GroupName, parseGroup } from "./groups.js";
 import { parseOptions } from "./options.js";
 import { readPolicy } from "./policy.js";
 import { type RunStatus, statusOf } from "./standing.js";
-import { noSuchRun, type Place, runsOf, STORE_HELP, STORE_OPTIONS, withStore } from "./store.js";
-import { bold, dim, type Line, print, printJson, type Span, type Style, styled, table } from "./terminal.js";
+import {
+  type Contents,
+  contentsOf,
+  noRecord,
+  noSuchRun,
+  type Place,
+  runsOf,
+  STORE_HELP,
+  STORE_OPTIONS,
+  withStore,
+} from "./store.js";
+import { bold, caution, dim, type Line, print, printJson, type Span, type Style, styled, table } from "./terminal.js";
 
 const help = `Show how stored runs and groups stand: the outcome, what is spent, and what is halted and why.
 
@@ -22,10 +34,16 @@ Options:
 ${STORE_HELP}
 
 Exit code: 0 when every run shown is running or completed. 1 when one is halted, stuck, unverified or
-damaged, or has an open circuit, when a group is halted, or when there is no run. 2 for a wrong command line.
+damaged, or has an open circuit, when a group is halted or damaged, or when there is no run.
+2 for a wrong command line.
 `;
 
-type GroupStatus = { name: string; id: string } & GroupInspection;
+interface GroupStatus extends GroupName, Partial<GroupInspection> {
+  /** What is wrong with one of its blobs, and the cure. */
+  damaged?: string;
+  /** The store has no blob of it. */
+  unknown?: true;
+}
 
 const STYLES: Record<RunStatus["outcome"], Style> = {
   running: "cyan",
@@ -87,14 +105,16 @@ function runLines(runs: RunStatus[]): Line[] {
   ]);
 }
 
-function groupLines({ name, id, halt, budgets, breakers, limits }: GroupStatus): Line[] {
+function groupLines({ name, id, halt, budgets, breakers = [], limits = [], damaged, unknown }: GroupStatus): Line[] {
+  const alarm = damaged ? "damaged" : halt && "halted";
   return [
     [
       bold(`group ${name}=${id}`),
       "  ",
-      halt ? styled("alarm", "halted") : styled("cyan", "running"),
+      alarm ? styled("alarm", alarm) : unknown ? styled("yellow", "no record") : styled("cyan", "running"),
       `  ${spent(budgets)}`.trimEnd(),
     ],
+    ...(damaged ? [detail(damaged)] : []),
     ...(halt ? [detail(styled("red", halt.by ?? "halted"), dim(` ${time(halt.atMs)}`), `: ${halt.reason}`)] : []),
     ...breakers.map((breaker) =>
       detail(styled("red", breaker.name), `: ${plural(breaker.failures, "failure")} in a row`),
@@ -103,17 +123,30 @@ function groupLines({ name, id, halt, budgets, breakers, limits }: GroupStatus):
   ];
 }
 
-/** The runs, and each group that has a blob. */
-async function contents({ store }: Place) {
-  const [entries, groups] = [[] as StoreEntry[], new Map<string, { name: string; id: string }>()];
-  for await (const entry of store.list()) {
-    if (!entry.runId.startsWith(GROUP_PREFIX)) entries.push(entry);
-    else {
-      const [, name = "", id = ""] = entry.runId.split("/", 3).map(decodeURIComponent);
-      groups.set(JSON.stringify([name, id]), { name, id });
-    }
+async function groupStatusOf(
+  place: Place,
+  policy: Policy,
+  { name, id }: GroupName,
+  listing: () => Promise<Contents>,
+): Promise<GroupStatus> {
+  const group = openGroup({ name, id, store: place.store, policy });
+  const blobs = async () => (await listing()).groups.get(`${name}=${id}`)?.blobs ?? [];
+  try {
+    const inspection = await group.inspect();
+    // Its log spares a large store the listing.
+    const isKnown = (await group.events({ limit: 1 })).length > 0 || (await blobs()).length > 0;
+    return { name, id, ...inspection, ...(!isKnown && { unknown: true }) };
+  } catch (error) {
+    if (!isDamage(error)) throw error;
+    const blob = (await blobs()).find((key) =>
+      [`\`${key}\``, JSON.stringify(key)].some((it) => error.message.includes(it)),
+    );
+    const cure =
+      blob && place.folder
+        ? `remove the folder ${join(place.folder, await nameOf(blob))}`
+        : "call `store.delete` with its id";
+    return { name, id, damaged: `${error.message}. To start it afresh, ${cure}` };
   }
-  return { entries: entries.sort((a, b) => (a.changedAtMs ?? 0) - (b.changedAtMs ?? 0)), named: [...groups.values()] };
 }
 
 export async function run(args: string[]): Promise<number> {
@@ -125,7 +158,11 @@ export async function run(args: string[]): Promise<number> {
   const policy = await readPolicy(values.policy);
   return withStore(values, async (place) => {
     const isAll = operands.length === 0 && asked.length === 0;
-    const { entries, named } = isAll ? await contents(place) : { entries: [], named: asked };
+    let listed: Promise<Contents> | undefined;
+    const listing = () => (listed ??= contentsOf(place.store));
+    const [entries, named] = isAll
+      ? [(await listing()).runs, (await listing()).groups.values()]
+      : [[] as StoreEntry[], asked];
     for (const runId of operands) {
       const { value } = await runsOf(place.store, runId).next();
       if (!value) throw noSuchRun(runId, place);
@@ -133,11 +170,10 @@ export async function run(args: string[]): Promise<number> {
     }
     const [runs, groups]: [RunStatus[], GroupStatus[]] = [[], []];
     for (const entry of entries) runs.push(...[(await statusOf(place.store, policy, entry)) ?? []].flat());
-    for (const group of named)
-      groups.push({ ...group, ...(await openGroup({ ...group, store: place.store, policy }).inspect()) });
+    for (const group of named) groups.push(await groupStatusOf(place, policy, group, listing));
     const failing = runs.filter(({ ok }) => !ok).length;
     const isEmpty = runs.length === 0 && asked.length === 0;
-    const ok = !isEmpty && failing === 0 && groups.every(({ halt }) => !halt);
+    const ok = !isEmpty && failing === 0 && groups.every(({ halt, damaged }) => !halt && !damaged);
     // Set first, so that a reader who closes the pipe early does not turn a halt into a success.
     if (!ok) process.exitCode = 1;
     const total = dim(
@@ -145,6 +181,7 @@ export async function run(args: string[]): Promise<number> {
     );
     if (values.json) await printJson({ ok, runs, groups }, 2);
     else await print([...runLines(runs), ...groups.flatMap(groupLines), ...(isAll && !isEmpty ? ["", total] : [])]);
+    for (const group of groups) if (group.unknown) caution(noRecord(group, await listing()));
     if (isEmpty) throw new Failure(`${place.name} holds no run`);
     return ok ? 0 : 1;
   });

@@ -4,14 +4,16 @@ import { statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { userInfo } from "node:os";
 import { join } from "node:path";
-import { CurblineError, type ManagedStore } from "curbline";
+import { CurblineError, type ManagedStore, type StoreEntry } from "curbline";
 import { GROUP_PREFIX } from "../api/store.js";
 import { problemText } from "../show/describe.js";
+import { suggestion } from "../show/suggestion.js";
 import { keyOf } from "../stores/common.js";
 import { fileStore } from "../stores/file.js";
 import { evaluate, type RedisClient } from "../stores/redis/clients.js";
 import { redisStore } from "../stores/redis.js";
 import { causeOf, Failure, UsageError } from "./errors.js";
+import type { GroupName } from "./groups.js";
 import { defaultStateDir, isUrl, withHome } from "./state-dir.js";
 
 export const STORE_OPTIONS = { store: "string", "state-dir": "string", prefix: "string" } as const;
@@ -133,6 +135,38 @@ export function personOf({ by }: { by?: string }, command: string): string {
 /** The runs of a store, which also holds the blobs of groups. */
 export async function* runsOf(store: ManagedStore, only?: string) {
   for await (const entry of store.list(only)) if (!entry.runId.startsWith(GROUP_PREFIX)) yield entry;
+}
+
+export interface Contents {
+  /** The oldest first. */
+  runs: StoreEntry[];
+  /** Each group that has a blob, by `NAME=ID`. */
+  groups: Map<string, GroupName & { blobs: string[] }>;
+}
+
+export async function contentsOf(store: ManagedStore): Promise<Contents> {
+  const { runs, groups }: Contents = { runs: [], groups: new Map() };
+  for await (const entry of store.list()) {
+    if (!entry.runId.startsWith(GROUP_PREFIX)) runs.push(entry);
+    else {
+      const [, name = "", id = ""] = entry.runId.split("/", 3).map(decodeURIComponent);
+      const group = groups.get(`${name}=${id}`) ?? { name, id, blobs: [] };
+      group.blobs.push(entry.runId);
+      groups.set(`${name}=${id}`, group);
+    }
+  }
+  return { runs: runs.sort((a, b) => (a.changedAtMs ?? 0) - (b.changedAtMs ?? 0)), groups };
+}
+
+/** It may be a real group all the same: a run that only reads the stop switch leaves no trace. */
+export function noRecord({ name, id }: GroupName, { groups }: Contents): string {
+  const shown = `${name}=${id}`;
+  const hint =
+    suggestion(
+      shown,
+      [...groups.keys()].filter((other) => other !== shown),
+    ) || "; check the spelling";
+  return `the store had no record of the group \`${shown}\`, which it gets with a first halt or count${hint}`;
 }
 
 export function noSuchRun(runId: string, { name }: Place): Failure {

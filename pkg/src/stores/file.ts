@@ -6,18 +6,13 @@ import type { ManagedStore, StoreEntry } from "curbline";
 import { invalid, parseEvent, positions } from "./common.js";
 import { ID, LOG, RunFolder, STATE } from "./file/folder.js";
 import { readLines } from "./file/log.js";
+import { BY_NAME, HASHED_NAME, nameOf, PLAIN_NAME } from "./file/names.js";
 import { ignoreMissing, unlessMissing } from "./file/system.js";
 
 export interface FileStoreOptions {
   /** Flush each commit to the disk, so that it outlives a power cut too. Default: `false`. */
   fsync?: boolean | undefined;
 }
-
-const PLAIN_NAME = /^[a-z0-9][a-z0-9_-]{0,99}$/;
-const RESERVED_NAME = /^(con|prn|aux|nul|com\d|lpt\d)$/;
-const HASHED_NAME = /^\w{0,40}\+[0-9a-f]{32}$/;
-/** Before a hashed name, it stands for the id of a folder that has no `id` file. */
-const BY_NAME = "./";
 
 /**
  * A store that keeps each run in a folder of `dir`, as `state` and `events.jsonl`. It is safe
@@ -74,14 +69,4 @@ function storedId(root: string, name: string): string {
   } catch {
     return BY_NAME + name;
   }
-}
-
-/** A plain id is its own name. Any other gets a hash, since file systems fold case and reserve names. */
-async function nameOf(runId: string): Promise<string> {
-  if (PLAIN_NAME.test(runId) && !RESERVED_NAME.test(runId)) return runId;
-  if (runId.startsWith(BY_NAME) && HASHED_NAME.test(runId.slice(BY_NAME.length))) return runId.slice(BY_NAME.length);
-  // Loaded late: it would add milliseconds to the start of every hook process.
-  const { createHash } = await import("node:crypto");
-  const hash = createHash("sha256").update(runId, "utf16le").digest("hex").slice(0, 32);
-  return `${runId.slice(0, 40).replace(/[^\w]/g, "_")}+${hash}`;
 }

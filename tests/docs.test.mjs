@@ -58,11 +58,16 @@ for (const page of pages.filter((name) => name.endsWith(".md"))) {
     }
   }
 
-  test(`${page} links only to files and headings that exist`, () => {
+  test(`${page} links only to files and headings that the package has`, () => {
     const prose = read(page).replace(/```[\s\S]*?```|`[^`\n]*`/g, "");
     for (const [link, file, anchor] of prose.matchAll(/\]\((?![a-z]+:)([^)#\s]*)(?:#([^)]+))?\)/g)) {
       const target = file ? join(dirname(page), file) : page;
       assert.ok(existsSync(join(root, target)), link);
+      assert.match(
+        target,
+        /^(README\.md|LICENSE-|(docs|wit)\b)/,
+        `${link}: it is not in the package, so name its path`,
+      );
       if (anchor) assert.ok(anchors(read(target)).includes(anchor), link);
     }
   });

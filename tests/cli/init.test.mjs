@@ -154,6 +154,7 @@ test("its own hook is known with options before the agent's name, and among the 
 test("it warns when the settings turn hooks off", () => {
   const { status, stderr } = project({ [CLAUDE]: '{ "disableAllHooks": true }' }).init();
   assert.deepEqual([status, /warning: .*`disableAllHooks`/.test(stderr)], [0, true]);
+  assert.match(project({ [GEMINI]: '{ "hooksConfig": { "enabled": false } }' }).init().stderr, /`hooksConfig.enabled`/);
 });
 
 test("in the home folder it suggests --user, and writes nothing", () => {

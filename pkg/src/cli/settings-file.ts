@@ -45,7 +45,7 @@ export class SettingsFile {
 
   /** The setting with which the agent runs no hook, if the file has it. */
   get switchedOff(): string | undefined {
-    return this.#parsed().disableAllHooks === true ? "disableAllHooks" : undefined;
+    return this.#agent.setup.switchedOff?.(this.#parsed());
   }
 
   /** The command of the guard's hook before a call, as the user may have changed it. */

@@ -23,6 +23,7 @@ export const claudeCodeSetup: Setup = {
     SessionEnd: undefined,
   },
   before: "PreToolUse",
+  switchedOff: ({ disableAllHooks }) => (disableAllHooks === true ? "disableAllHooks" : undefined),
   rootVariable: "CLAUDE_PROJECT_DIR",
   // An app that was started from a desktop may have no `node` on its path.
   // biome-ignore lint/suspicious/noTemplateCurlyInString: the shell expands it

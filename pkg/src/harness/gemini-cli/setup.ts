@@ -1,6 +1,7 @@
 // Gemini CLI's settings.
 
 import { quoted, type Setup } from "../hooks/setup.js";
+import { fields } from "../logs/json.js";
 
 export const geminiCliSetup: Setup = {
   program: "gemini",
@@ -10,6 +11,7 @@ export const geminiCliSetup: Setup = {
   allowsComments: true,
   events: { BeforeAgent: undefined, BeforeTool: undefined, AfterTool: undefined, AfterAgent: undefined },
   before: "BeforeTool",
+  switchedOff: ({ hooksConfig }) => (fields(hooksConfig).enabled === false ? "hooksConfig.enabled" : undefined),
   rootVariable: "GEMINI_PROJECT_DIR",
   node: "node",
   // A hook runs in the folder whose settings name it.

@@ -1,6 +1,8 @@
 // How a hook is written into a coding agent's settings. The three agents give their hooks one shape:
 // a list of groups for each event.
 
+import type { Fields } from "../logs/json.js";
+
 export interface Setup {
   /** The agent's own command. */
   program: string;
@@ -21,6 +23,8 @@ export interface Setup {
   /** A shell word for a path in the project. `inRepository` is the project's own path in its git repository. */
   inProject(path: string, inRepository: string | undefined): string;
   hook(event: string, command: string): object;
+  /** The setting with which the agent runs no hook, if these have it. */
+  switchedOff?(settings: Fields): string | undefined;
   /** What the user must still do. */
   next?: string;
 }

@@ -203,6 +203,8 @@ pub(super) enum Clue {
     Quota,
     /// A limit for each minute or second, whatever it is called.
     BriefLimit,
+    /// One request is past a whole limit, so no wait helps.
+    TooLarge,
     Declined,
     Challenge,
     StopGate,
@@ -229,7 +231,7 @@ impl Clue {
             Self::EarlyEnd | Self::Dropped => Cause::Dropped,
             Self::Unreached => Cause::Unreached,
             Self::ConnectTimeout => Cause::ConnectTimeout,
-            Self::InvalidArguments => Cause::InvalidArguments,
+            Self::InvalidArguments | Self::TooLarge => Cause::InvalidArguments,
             Self::Usage => Cause::Usage,
             Self::NotFound => Cause::NotFound,
             Self::NoCommand => Cause::NoCommand,

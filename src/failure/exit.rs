@@ -88,9 +88,14 @@ fn in_note(text: &str) -> Option<i64> {
     })
 }
 
-/// Whether the harness says that the process has not ended, as Codex and Claude Code do.
+/// Whether the harness says that the process has not run to its end, as Codex and Claude Code do.
 pub(crate) fn is_unfinished(text: &str) -> bool {
-    const RUNNING: &str = "Process running with session ID|Command running in background";
+    const RUNNING: &str = "Process running with session ID|Command running in background|\
+        Command started in background|Command was moved to the background";
+    if text.starts_with('{') {
+        // Inside a string the quotes would be escaped, so this is a field.
+        return crate::text::head(text, END_BYTES).contains("\"interrupted\":true");
+    }
     let lines = text.as_bytes().head(END_BYTES).split(|byte| *byte == b'\n');
     let mut lines = lines.filter(|line| after_any(line, HEADER).is_none());
     lines.next().is_some_and(|line| after_any(line, RUNNING).is_some())

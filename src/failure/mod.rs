@@ -30,7 +30,7 @@ pub(crate) use exit::{exit_code, is_unfinished};
 use fields::Fields;
 pub(crate) use protocol::wants_input;
 pub(crate) use render::result_text;
-pub(crate) use report::{reports_failure, says_denied};
+pub(crate) use report::{Answer, answer_in_fields, reports_crash, reports_failure, says_denied};
 pub(crate) use rules::FailureSettings;
 pub(crate) use summary::Tally;
 
@@ -292,6 +292,7 @@ fn weigh_prose(
     let waits = retry_after_ms.is_some() || fields.limits.is_spent();
     let cause = match (coded.map(Clue::cause), told) {
         (_, Some(told)) if is_api_code => told,
+        (Some(Cause::RateLimited), Some(told)) if prose == Some(Clue::TooLarge) => told,
         (Some(Cause::RateLimited | Cause::InvalidArguments), Some(Cause::Quota)) => Cause::Quota,
         (Some(Cause::Permission), Some(told)) if forbidden && told.is_about_limits() => told,
         (Some(Cause::Permission), _) if forbidden && waits => Cause::RateLimited,

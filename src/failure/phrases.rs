@@ -42,7 +42,8 @@ const PHRASES: &[(Clue, &str)] = &[
     (
         Clue::Unavailable,
         "service-unavailable temporarily-unavailable overloaded-error is-overloaded server-is-busy \
-         eagain ebusy resource-busy too-many-connections too-many-clients er-con-count-error",
+         eagain ebusy resource-busy too-many-connections too-many-clients er-con-count-error \
+         system-is-starting-up system-is-shutting-down",
     ),
     (
         Clue::Contention,
@@ -51,7 +52,8 @@ const PHRASES: &[(Clue, &str)] = &[
          table-is-locked sqlite-busy sqlite-locked could-not-get-lock could-not-obtain-lock \
          could-not-acquire-lock unable-to-acquire-lock acquiring-the-state-lock \
          another-git-process could-not-serialize-access serialization-failure \
-         transient-transaction-error",
+         transient-transaction-error write-conflict another-operation used-by-another-process \
+         object-has-been-modified",
     ),
     (
         Clue::Tls,
@@ -63,12 +65,15 @@ const PHRASES: &[(Clue, &str)] = &[
          signed-by-unknown-authority failed-to-verify-certificate invalid-peer-certificate \
          pkix-path-building-failed err-cert hostname-mismatch wrong-version-number",
     ),
-    (Clue::KeyInUse, "idempotency-key-in-use another-in-progress-request"),
+    (
+        Clue::KeyInUse,
+        "idempotency-key-in-use another-in-progress-request outstanding-for-this-idempotency-key",
+    ),
     (
         Clue::Declined,
         "card-declined card-was-declined card-error expired-card incorrect-cvc \
          payment-declined payment-was-declined provider-decline \
-         instrument-declined do-not-honor",
+         instrument-declined do-not-honor generic-decline card-has-insufficient-funds",
     ),
     (
         Clue::Timeout,
@@ -146,6 +151,7 @@ const PHRASES: &[(Clue, &str)] = &[
         Clue::BriefLimit,
         "requests-per-minute tokens-per-minute queries-per-minute requests-per-second",
     ),
+    (Clue::TooLarge, "request-too-large"),
     (Clue::Challenge, "challenge-failure"),
     (Clue::StopGate, "stop-gate-failure"),
     (Clue::Invariant, "invariant-violation"),
@@ -162,7 +168,7 @@ const NAMES: &[(Clue, &str)] = &[
     (Clue::Timeout, "timeout"),
     (Clue::ServerError, "internal"),
     (Clue::Unavailable, "unavailable overloaded busy transient"),
-    (Clue::Contention, "lock-timeout write-conflict transaction-conflict-exception"),
+    (Clue::Contention, "lock-timeout p2034 transaction-conflict-exception"),
     (Clue::Declined, "insufficient-funds balance-insufficient"),
     (Clue::Throttled, "slow-down limit-exceeded-exception"),
     (Clue::NotFound, "not-found not-found-error not-found-exception"),
@@ -328,7 +334,11 @@ pub(super) fn in_prose(line: &[u8]) -> Option<Clue> {
             reader.end_phrase();
         }
         let quoted = gap.before(b"\"'").is_some() && rest.after(b"\"'\\").is_some();
-        let labelled = || listed!(previous, "code type status reason name error message errno");
+        // In a sentence, "name 'timeout'" and "type 'Timeout'" are about source code.
+        let labelled = || {
+            listed!(previous, "code status reason error message errno")
+                || listed!(previous, "type name") && gap.has(|&byte| among(byte, b":="))
+        };
         let attached = gap.ends_with(b"/")
             || word.starts_with(b"-")
             || rest.after(b"/=(").is_some()
@@ -340,6 +350,9 @@ pub(super) fn in_prose(line: &[u8]) -> Option<Clue> {
         } else if word == b"lock" && gap == b"." && rest.starts_with(b"': File exists") {
             // Git's lock is a file, and the path around it is otherwise passed over.
             Some(Clue::Contention)
+        } else if previous == b"x509" && gap == b": " && word == b"certificate" {
+            // Go opens each of its objections to a certificate so.
+            Some(Clue::Tls)
         } else if gap == b" (" && previous == b"occurred" {
             // botocore: "An error occurred (SlowDown) when calling".
             in_identifier(word)

@@ -3,8 +3,11 @@
 //! `pytest | tail` exits 0 whatever the tests did, and many shells give no exit code at all. Then
 //! only the words tell. A bounded part of each end is read.
 
+use serde_json::Value;
+
 use super::cause::Cause;
-use super::{exit, phrases};
+use super::{exit, fields, lines, phrases, standards};
+use crate::model::ToolResult;
 use crate::text::lexicon::listed;
 use crate::text::{head, tail};
 
@@ -20,6 +23,57 @@ pub(crate) fn says_denied(text: &str) -> bool {
         matches!(cause, Some(Cause::Permission | Cause::Authentication))
     };
     text.len() <= SHORT_BYTES && text.lines().any(denies)
+}
+
+/// What a check's own fields say against it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Answer {
+    Failed,
+    NotYet,
+}
+
+/// A tool that ran a check has worked, whatever it reports of that check.
+pub(crate) fn answer_in_fields(result: &ToolResult, text: &str) -> Option<Answer> {
+    let parsed = fields::json_body(text);
+    let body = parsed.as_ref().unwrap_or(&result.output);
+    let fails = |(key, value): (&String, &Value)| match value {
+        Value::Bool(false) => listed!(key, "ok success passed"),
+        Value::String(word) => {
+            listed!(key, "status state result outcome conclusion")
+                && listed!(word, "failed failure fail error errored cancelled timed-out")
+        }
+        _ => value.as_u64() > Some(0) && listed!(key, "failed failures num-failed-tests"),
+    };
+    if standards::says_not_yet(body) {
+        return Some(Answer::NotYet);
+    }
+    body.as_object()?.iter().any(fails).then_some(Answer::Failed)
+}
+
+/// Whether an output tells that its process could not start or finish. Passing tests may log any
+/// error, so beside their summary only the last word of the shell or the harness counts.
+pub(crate) fn reports_crash(text: &str, has_summary: bool) -> bool {
+    const ENDS: &str = "Segmentation fault|Bus error|Command timed out|npm error|npm ERR!";
+    let is_end = |line: &[u8]| {
+        ENDS.split('|').any(|end| line.starts_with(end.as_bytes()))
+            || listed!(line, "killed killed-9 terminated terminated-15 aborted aborted-core-dumped")
+    };
+    let is_error = |line: &[u8]| {
+        let line = str::from_utf8(line).unwrap_or("").trim_start_matches("E  ");
+        let opens_with_exception = words(line).next().is_some_and(|word| {
+            line.trim_start().starts_with(word)
+                && word != "Error"
+                && phrases::is_exception(word.as_bytes())
+        });
+        opens_with_exception
+            || line.contains(": No module named ")
+            || line.ends_with(": command not found")
+    };
+    let (first, last) = (lines::ends(text).next(), lines::ends(text).last());
+    last.is_some_and(is_end)
+        || !has_summary
+            && (last.is_some_and(is_error)
+                || first.is_some_and(|it| is_end(it) || it.starts_with(b"ImportError while")))
 }
 
 fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {

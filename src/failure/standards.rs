@@ -120,7 +120,14 @@ pub(super) fn says_not_yet(body: &Value) -> bool {
     let is_pending = |status: &str| {
         listed!(status, "pending queued running in-progress processing starting not-ready waiting")
     };
+    // A longer sentence, such as "Cannot delete a job that is still running", gives a reason.
+    let is_only_news = |message: &str| {
+        message.split_once(" still ").is_some_and(|(subject, state)| {
+            subject.split(' ').count() <= 3 && !subject.contains(':') && is_pending(state)
+        })
+    };
     awaits_authorization(body)
-        || text("status").or(text("state")).is_some_and(is_pending)
+        || (text("status").or(text("state")).is_some_and(is_pending)
+            || text("message").is_some_and(is_only_news))
             && body.get("error").is_none_or(Value::is_null)
 }

@@ -37,6 +37,8 @@ pub(crate) struct Tally {
     has_uncounted: bool,
     /// A test file has failed, whether or not any test in it ran.
     has_failed_file: bool,
+    /// A summary tells of a failure that no count of tests has, as of a file that did not load.
+    has_failed_suite: bool,
 }
 
 impl Tally {
@@ -58,9 +60,13 @@ impl Tally {
         }
     }
 
+    pub(crate) fn has_failed(self) -> bool {
+        self.failed > 0 || self.has_failed_suite
+    }
+
     /// Whether none was found, or all were skipped or filtered out.
     pub(crate) fn is_empty(self) -> bool {
-        self.ran() == 0 && self.failed == 0 && !self.has_failed_file && !self.has_uncounted
+        self.ran() == 0 && !self.has_failed() && !self.has_failed_file && !self.has_uncounted
     }
 
     /// Whether [`Self::ran`] counts all that ran.
@@ -70,6 +76,15 @@ impl Tally {
 
     fn read(&mut self, line: &str) {
         let line = line.trim();
+        // Which packages a task runner shows varies with its cache, so only their failures count.
+        let inner = after_task(line);
+        if fails_suite(inner.unwrap_or(line))
+            || inner
+                .and_then(|it| counts(it.as_bytes()))
+                .is_some_and(|it| it.is_known && it.has_failed())
+        {
+            (self.is_known, self.has_failed_suite) = (true, true);
+        }
         if let Some(counts) = counts(line.as_bytes()) {
             self.add(counts);
         } else if let Some(verdict) = line.strip_prefix("--- ") {
@@ -206,6 +221,25 @@ fn counts(line: &[u8]) -> Option<Tally> {
             return None;
         }
     }
+}
+
+/// A line without the prefix of turbo or pnpm: `web:test: `, `packages/web test: `.
+fn after_task(line: &str) -> Option<&str> {
+    let (package, rest) = line.split_once([':', ' '])?;
+    let (task, rest) = rest.starts_with("test").then(|| rest.split_once(' '))??;
+    (task.ends_with(':') && package.is_ascii()).then(|| rest.trim_start())
+}
+
+/// Jest's and Vitest's counts of files and of unhandled errors, and go's verdict on a package.
+fn fails_suite(line: &str) -> bool {
+    let labels = [("Test Suites:", " failed"), ("Test Files ", " failed"), ("Errors ", " error")];
+    let counts = |(start, label): &(&str, &str)| {
+        let rest = line.strip_prefix(start).unwrap_or("").trim_start();
+        let (count, rest) = rest.as_bytes().span(is_digit);
+        decimal(count) > 0 && rest.starts_with(label.as_bytes())
+    };
+    line.starts_with(['T', 'E']) && labels.iter().any(counts)
+        || line.starts_with("FAIL") && (line.starts_with("FAIL\t") || line.ends_with(" failed]"))
 }
 
 fn says_nothing_ran(line: &str) -> bool {

@@ -66,6 +66,26 @@ fn http_statuses_and_bodies() {
 }
 
 #[test]
+fn wordings_that_mislead() {
+    check(
+        r#"
+        tool_error {"exitCode":1,"output":"Traceback (most recent call last):\n  File \"a.py\"\nNameError: name 'timeout' is not defined"}
+        payment_declined {"httpStatus":402,"output":{"errors":[{"code":"GENERIC_DECLINE"}]}}
+        payment_declined {"httpStatus":402,"output":"Your card has insufficient funds."}
+        request_in_progress {"httpStatus":409,"output":{"title":"A request is outstanding for this Idempotency-Key"}}
+        invalid_arguments {"httpStatus":429,"output":{"error":{"message":"Request too large for m on tokens per min (TPM): Limit 30000, Requested 50000.","code":"rate_limit_exceeded"}}}
+        tls_error {"exitCode":1,"output":"x509: certificate is valid for a, not b"}
+        server_error {"error":{"code":"P2034","message":"Transaction failed"}}
+        server_error {"exitCode":2,"output":"FATAL: the database system is starting up"}
+        server_error {"exitCode":1,"output":"Error: UPGRADE FAILED: another operation (install/upgrade/rollback) is in progress"}
+        server_error {"exitCode":1,"output":"The process cannot access the file because it is being used by another process."}
+        - {"output":{"success":false,"message":"Job is still running"}}
+        tool_error {"output":{"success":false,"message":"Cannot delete a job that is still running"}}
+    "#,
+    );
+}
+
+#[test]
 fn errors_of_runtimes_and_sdks() {
     check(
         r#"

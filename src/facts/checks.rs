@@ -2,7 +2,8 @@
 
 use super::Facts;
 use crate::input::glob_matches;
-use crate::shell::{CommandRule, Script};
+use crate::shell::{CommandRule, Invocation, Script};
+use crate::text::lexicon::spelled_in;
 
 /// The policy's checks, from each key that names some.
 #[derive(Clone, Copy, Default)]
@@ -32,14 +33,26 @@ pub(crate) fn names_tool(rule: &CommandRule, facts: &Facts<'_>) -> bool {
     glob_matches(rule.as_str(), &facts.call.tool)
 }
 
+/// Whether a command has one of `options`. One that `rule` spells out is what its author wants.
+pub(crate) fn adds_option(command: &Invocation<'_>, rule: &str, options: &str) -> bool {
+    command.words.iter().skip(1).any(|word| spelled_in(options, word) && !spelled_in(rule, word))
+}
+
 /// For each command, whether it is a check, a well-known test, or the `tee` that keeps one's log.
+/// A check that is told to mend what it finds is none.
 pub(crate) fn checking_commands(
     facts: &Facts<'_>,
     script: &Script<'_>,
 ) -> impl Iterator<Item = bool> {
     let either = |a: Vec<bool>, b: Vec<bool>| a.iter().zip(b).map(|(a, b)| *a || b).collect();
-    let named =
-        facts.declared.checks.iter().map(|rule| rule.matching_commands(script)).reduce(either);
+    let only_looks = |rule: &CommandRule| {
+        let mut hits = rule.matching_commands(script);
+        for (hit, command) in hits.iter_mut().zip(script.commands()).filter(|(hit, _)| **hit) {
+            *hit = !adds_option(command, rule.as_str(), "--fix --fix-only --write --autocorrect");
+        }
+        hits
+    };
+    let named = facts.declared.checks.iter().map(only_looks).reduce(either);
     let named = named.into_iter().flatten().chain(std::iter::repeat(false));
     script.commands().iter().zip(named).scan(false, |follows_check, (command, is_named)| {
         let checks = is_named || command.is_test();

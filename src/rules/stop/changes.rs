@@ -21,14 +21,20 @@ pub(super) enum Source<'a> {
     Command(usize, &'a Invocation<'a>),
 }
 
-/// The paths of a change that `ignoreChanges` does not cover. `None` when they are not known, or
-/// the policy does not care.
+/// The paths of a change that are neither scratch nor under `ignoreChanges`. `None` when they are
+/// not known, or the policy does not care.
 pub(super) struct Change(Option<Vec<Path>>);
 
 impl Change {
     pub(super) fn of(source: Source<'_>, settings: &StopSettings, facts: &Facts<'_>) -> Self {
         let ignored = &settings.ignore_changes;
-        if ignored.is_empty() && settings.require.entries().all(|(_, when)| when.is_empty()) {
+        // Resolving paths is dear, so the command's own spelling is asked first.
+        let may_be_scratch = matches!(source, Source::Command(_, command) if settings.has_checks()
+            && command.written_paths().iter().any(|it| it.contains("/tmp/") || it.contains("TMPDIR")));
+        if !may_be_scratch
+            && ignored.is_empty()
+            && settings.require.entries().all(|(_, when)| when.is_empty())
+        {
             return Self(None);
         }
         let written_by = |at: Option<usize>| {
@@ -48,6 +54,7 @@ impl Change {
         if paths.is_empty() || !paths.iter().all(Path::is_known) {
             return Self(None);
         }
+        paths.retain(|path| !(may_be_scratch && super::paths::is_scratch(path.as_str(), facts)));
         paths.retain(|path| !ignored.iter().any(|pattern| pattern.surely_matches(path, facts)));
         Self(Some(paths))
     }

@@ -136,28 +136,31 @@ impl Evidence {
         for (at, (command, is_check)) in script.commands().iter().zip(checks).enumerate() {
             let is_read_only = command.is_read_only();
             self.note_words(command, if is_read_only { 1 } else { PREFIX_WORDS });
+            // It mends first and then judges, and may fail for what it could not mend.
+            let is_mending = !is_check && runs.peek().is_some_and(|run| run.place() == Some(at));
+            if is_mending || !(is_read_only || is_check || command.keeps_files()) {
+                let written = command.written_paths();
+                let unseen = if command.writes_unnamed_files(&written) {
+                    Unseen::Anything
+                } else if written.is_empty() && !names_files || !observed.succeeded() {
+                    Unseen::Something
+                } else {
+                    Unseen::Nothing
+                };
+                // A line that failed in the end may well have written its files first.
+                let may_have_written = observed.diagnosis.is_some()
+                    && !written.is_empty()
+                    && script.commands().len() > 1;
+                if observed.is_change || may_have_written || is_mending {
+                    self.note_change(Source::Command(at, command), settings, facts);
+                    self.unseen = self.unseen.max(unseen);
+                    let memory =
+                        if observed.succeeded() { &mut self.changed } else { &mut self.named };
+                    written.iter().for_each(|path| memory.add(paths::mark(path)));
+                }
+            }
             while let Some(run) = runs.next_if(|run| run.place() == Some(at)) {
                 self.note_run(run, settings);
-            }
-            if is_read_only || is_check || command.keeps_files() {
-                continue;
-            }
-            let written = command.written_paths();
-            let unseen = if command.writes_unnamed_files(&written) {
-                Unseen::Anything
-            } else if written.is_empty() && !names_files || !observed.succeeded() {
-                Unseen::Something
-            } else {
-                Unseen::Nothing
-            };
-            // A line that failed in the end may well have written its files first.
-            let may_have_written =
-                observed.diagnosis.is_some() && !written.is_empty() && script.commands().len() > 1;
-            if observed.is_change || may_have_written {
-                self.note_change(Source::Command(at, command), settings, facts);
-                self.unseen = self.unseen.max(unseen);
-                let memory = if observed.succeeded() { &mut self.changed } else { &mut self.named };
-                written.iter().for_each(|path| memory.add(paths::mark(path)));
             }
         }
     }

@@ -5,6 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::folder::{Folder, way_to};
 use super::runs::{Ending, check_runs, rule_key};
 use super::selection::{Selection, is_within};
 use super::{StopSettings, paths};
@@ -28,7 +29,9 @@ impl Failing {
     /// The commands to run again.
     pub(super) fn runs_of(&self, rule: &CommandRule) -> Vec<String> {
         let runs = self.0.iter().filter(|run| run.check == rule_key(rule));
-        runs.map(|run| run.selection.after(rule.as_str())).collect()
+        let mut lines: Vec<_> = runs.map(|run| run.selection.after(rule.as_str())).collect();
+        lines.dedup();
+        lines
     }
 
     fn forget_within(&mut self, check: u32, selection: &Selection) {
@@ -65,7 +68,12 @@ impl Rule for Failing {
         for run in check_runs(facts, observed) {
             let Some(check) = run.rule.map(rule_key) else { continue };
             if run.ending == Ending::Failed {
-                failing.add(check, Selection::of(&run, facts));
+                let mut selection = Selection::of(&run, facts);
+                // With no word of any test, the project's root may be the wrong place to run them.
+                if run.runs_tests() && observed.tally().is_none() && way_to(&run, facts) == "." {
+                    selection.folder = Folder::ANY;
+                }
+                failing.add(check, selection);
             } else if run.is_green() && !failing.is_absent() {
                 failing.forget_within(check, &Selection::of(&run, facts));
             }

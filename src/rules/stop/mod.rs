@@ -9,6 +9,7 @@ mod changes;
 pub(crate) mod contract;
 mod evidence;
 mod failing;
+mod folder;
 mod judge;
 mod memory;
 mod outcome;

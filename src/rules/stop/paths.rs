@@ -51,3 +51,8 @@ pub(super) fn in_project<'p>(path: &'p str, facts: &Facts<'_>) -> &'p str {
     let rest = path.strip_prefix(root.trim_end_matches('/'));
     rest.and_then(|rest| rest.strip_prefix('/')).unwrap_or(path)
 }
+
+/// Whether a resolved path lies loose among the temporary files. A deeper one may be in a checkout.
+pub(super) fn is_scratch(path: &str, facts: &Facts<'_>) -> bool {
+    matches!(in_project(path, facts).rsplit_once('/'), Some(("/tmp" | "$TMPDIR", _)))
+}

@@ -4,11 +4,10 @@
 //! tests exits 0. So the runner's own summary is read beside it.
 
 use crate::base::hash;
-use crate::facts::checks::names_tool;
+use crate::facts::checks::{adds_option, names_tool};
 use crate::facts::{Facts, Observed};
-use crate::failure::Tally;
+use crate::failure::{self, Answer, Tally};
 use crate::shell::{CommandRule, Invocation};
-use crate::text::lexicon::spelled_in;
 
 /// One run of a check.
 pub(super) struct CheckRun<'a> {
@@ -69,10 +68,19 @@ pub(super) fn check_runs<'a>(facts: &'a Facts<'_>, observed: &Observed<'_>) -> V
 
 fn read_endings(runs: &mut [CheckRun<'_>], facts: &Facts<'_>, observed: &Observed<'_>) {
     // Many shells report `completed` whatever the command did, and then the text must tell.
+    let (code, tally) = (observed.exit_code(), observed.tally());
+    let is_untold = code.is_none() && observed.diagnosis.is_none();
+    let answer =
+        is_untold.then(|| failure::answer_in_fields(observed.result, observed.text)).flatten();
+    let has_crashed = is_untold && failure::reports_crash(observed.text, tally.is_some());
     let has_failed = observed.diagnosis.is_some()
-        || observed.exit_code().map_or_else(|| observed.reports_failure(), |code| code != 0);
-    let is_verdict = observed.diagnosis.is_none_or(|diagnosis| diagnosis.may_be_verdict);
-    let tally = observed.tally();
+        || has_crashed
+        || answer == Some(Answer::Failed)
+        || code.map_or_else(|| observed.reports_failure(), |code| code != 0);
+    let is_verdict = observed.diagnosis.map_or_else(
+        || !has_crashed || observed.reports_failure(),
+        |diagnosis| diagnosis.may_be_verdict,
+    );
     let (first_test, last_test) = {
         let mut tests = runs.iter().filter(|run| run.runs_tests()).map(CheckRun::place);
         (tests.next(), tests.next_back())
@@ -83,12 +91,15 @@ fn read_endings(runs: &mut [CheckRun<'_>], facts: &Facts<'_>, observed: &Observe
     for run in runs {
         let (is_proven, may_have_failed) =
             run.command.map_or((true, true), |(_, it)| (it.proven_by_success, it.may_set_failure));
+        // A check of a service's health may well answer "running".
+        let is_pending = answer == Some(Answer::NotYet) && run.runs_tests();
+        let is_proven = is_proven && !is_pending && !run.ignores_failures();
         let own = tally.filter(|_| run.runs_tests() || first_test.is_none());
         run.tally = own.filter(|_| is_one_test);
         // Where the tests tell how they fared, the fault is theirs if they failed, and else not.
-        let is_to_blame = tally.is_none_or(|tally| own.is_some() == (tally.failed > 0));
+        let is_to_blame = tally.is_none_or(|tally| own.is_some() == tally.has_failed());
         let is_empty = run.runs_tests() && own.is_some_and(Tally::is_empty);
-        run.ending = if run.tally.is_some_and(|tally| tally.failed > 0) {
+        run.ending = if run.tally.is_some_and(Tally::has_failed) {
             Ending::Failed
         } else if is_empty {
             if has_failed && observed.reports_failure() { Ending::Broke } else { Ending::Empty }
@@ -117,6 +128,19 @@ impl CheckRun<'_> {
         matches!(self.ending, Ending::Passed | Ending::LooksPassed)
     }
 
+    /// Whether it is told to exit 0 whatever it finds.
+    fn ignores_failures(&self) -> bool {
+        self.command.is_some_and(|(_, command)| {
+            let options = match command.program() {
+                "make" => "-i --ignore-errors",
+                _ => {
+                    "-Dmaven.test.failure.ignore -Dmaven.test.failure.ignore=true -fn --fail-never"
+                }
+            };
+            adds_option(command, self.rule.map_or("", CommandRule::as_str), options)
+        })
+    }
+
     /// Whether it is there to run tests. A build that finds none has still built.
     pub(super) fn runs_tests(&self) -> bool {
         let says_so =
@@ -126,14 +150,17 @@ impl CheckRun<'_> {
     }
 }
 
-/// Whether an option makes the command exit 0 without checking anything. One that the rule itself
-/// spells out is what its author wants.
+/// Whether an option makes the command exit 0 without checking anything.
 fn is_idle(command: &Invocation<'_>, rule: &str) -> bool {
     const IDLE: &str = "--version -V --help -h --collect-only --co --fixtures --markers --setup-plan \
         --setup-only --no-run --list -list --listTests --list-tests --showConfig --dry-run --just-print \
-        --exit-zero -DskipTests -DskipTests=true -Dmaven.test.skip -Dmaven.test.skip=true";
-    command.words.iter().skip(1).any(|word| {
-        (spelled_in(IDLE, word) || (word == "-n" && command.program() == "make"))
-            && !spelled_in(rule, word)
-    })
+        --notest --show-files --exit-zero -DskipTests -DskipTests=true -Dmaven.test.skip -Dmaven.test.skip=true";
+    let own = match command.program() {
+        "make" => "-n",
+        "go" => "-n -c",
+        "tox" | "nox" => "-l -a --listenvs list",
+        "gradle" | "gradlew" => "-m",
+        _ => "",
+    };
+    adds_option(command, rule, IDLE) || adds_option(command, rule, own)
 }

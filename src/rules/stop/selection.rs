@@ -7,10 +7,12 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::folder::Folder;
 use super::runs::CheckRun;
 use crate::base::{List, hash};
 use crate::facts::Facts;
 use crate::input::{canonical, glob_matches};
+use crate::shell::UNKNOWN;
 use crate::text::lexicon;
 use crate::text::lexicon::spelled_in;
 
@@ -18,7 +20,8 @@ use crate::text::lexicon::spelled_in;
 const FILTERS: &str = "-k -m -t -g -f -e -E -p -w -pl -run -skip -Dtest -Dit.test --grep --fgrep \
     --filter --tests --test --bin --example --package --project --selectProjects --projects --tag \
     --testNamePattern --testPathPattern --testPathPatterns --testPathIgnorePatterns --shard \
-    --test-name-pattern --test-skip-pattern --deselect --ignore --ignore-glob --exclude --skip";
+    --test-name-pattern --test-skip-pattern --deselect --ignore --ignore-glob --exclude --skip \
+    -C -rf -Dgroups -DexcludedGroups --splits --group --partition";
 /// Options that pick tests by themselves.
 const PARTS: &str = "--lib --bins --doc --ignored --test-only --invert -short";
 /// Options that pick other tests each time.
@@ -27,55 +30,76 @@ const MOVING: &str = "--lf --last-failed --sw --stepwise --onlyChanged --onlyFai
 /// Words that add to what runs.
 const WIDER: &str = "./... --workspace --all --all-features --all-targets --include-ignored -race";
 /// Options whose value is no test.
-const SETTINGS: &str = "-c -n -j -r -o -W -P --tb --color --config --reporter --test-reporter --format \
-    --timeout -timeout --maxfail --cov --cov-report --junitxml --rootdir --log-level --capture \
+const SETTINGS: &str = "-c -n -j -r -o -W -P --tb --color --config \
+    --maxfail --cov --cov-report --junitxml --rootdir --capture \
     --dist --logger --verbosity --configuration --require --import --settings --profile --target \
     --features --message-format --console -tags -coverprofile";
 /// Operands that name a subcommand or the whole suite.
-const WHOLE: &str = ". run test tests spec";
+const WHOLE: &str = ". run discover test tests spec";
 
 /// More words than this are seldom typed, and the state must stay small.
 const MOST_WORDS: usize = 8;
 const WORD_BYTES: usize = 100;
-/// Commands before a check among which its `cd` is sought, which keeps a long line's cost linear.
-const LOOK_BACK: usize = 16;
 
 /// With no words, the whole suite.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Selection {
     /// Options, and then the files, folders and names of tests.
     words: List<String, MOST_WORDS>,
-    /// The folder that the line changed to, or 0.
-    folder: u32,
+    pub(super) folder: Folder,
 }
 
 fn is_target(word: &str) -> bool {
     !word.starts_with('-') && !spelled_in(WIDER, word)
 }
 
+/// Most say so by their last word, as `--output-format` and `--test-threads` do.
+fn is_setting(option: &str) -> bool {
+    let last = option.rsplit_once('-').map_or("", |(_, last)| last);
+    spelled_in(SETTINGS, option)
+        || option.starts_with('-')
+            && !option.starts_with("--no-")
+            && lexicon::listed!(
+                last,
+                "format reporter timeout level jobs threads workers maxworkers"
+            )
+}
+
+/// The options that the line gives a runner through its environment.
+fn options_in_variable<'f>(facts: &'f Facts<'_>, program: &str) -> &'f str {
+    let variable = if program == "go" { "GOFLAGS=" } else { "PYTEST_ADDOPTS=" };
+    let line = crate::text::head(facts.script().map_or("", |script| script.source()), 4096);
+    let value = line.split_once(variable).map_or("", |(_, value)| value);
+    match value.split_at_checked(1) {
+        Some((quote @ ("'" | "\""), rest)) => rest.split(quote).next().unwrap_or(""),
+        _ => value.split([' ', ';', '\n']).next().unwrap_or(""),
+    }
+}
+
 impl Selection {
     pub(super) fn of(run: &CheckRun<'_>, facts: &Facts<'_>) -> Self {
-        let mut selection = Self::default();
-        let Some((at, command)) = run.command else {
+        let mut selection = Self { folder: Folder::of(run, facts), ..Self::default() };
+        let Some((_, command)) = run.command else {
             selection.read_args(facts);
             return selection;
         };
-        let earlier = facts.script().and_then(|it| it.commands().get(..at)).unwrap_or(&[]);
-        let folder = earlier
-            .iter()
-            .rev()
-            .take(LOOK_BACK)
-            .find(|it| it.program() == "cd")
-            .and_then(|cd| cd.words.last());
-        let name = folder.and_then(|path| path.trim_end_matches('/').rsplit('/').next());
-        selection.folder = name.map_or(0, |name| hash::quick(name) as u32);
-
-        let own = run.rule.map_or("", |rule| rule.as_str());
-        let mut words = command.words.iter().skip(1).map(|word| &**word);
+        let (own, program) = (run.rule.map_or("", |rule| rule.as_str()), command.program());
+        // Beside the task that the check names, another only adds to what runs.
+        let takes_tasks = spelled_in("make mvn mvnw gradle gradlew", program) && own.contains(' ');
+        let words = command.words.iter().skip(1).map(|word| &**word);
+        let mut words = words.chain(options_in_variable(facts, program).split_whitespace());
         while let Some(word) = words.next() {
+            let word = match (program, word) {
+                ("cargo", "--all") => "--workspace",
+                ("go", "-p") => "-j",
+                ("go", _) if word.starts_with("-p=") => continue,
+                ("jest" | "npm" | "pnpm" | "yarn", "-o") => "--onlyChanged",
+                _ => word,
+            };
             let (name, attached) = word.split_once('=').unwrap_or((word, ""));
             let mut value = || if name == word { words.next().unwrap_or("") } else { attached };
             if spelled_in(own, word)
+                || takes_tasks && word.bytes().all(|byte| byte.is_ascii_alphabetic())
                 || spelled_in(WHOLE, word.trim_start_matches("./").trim_end_matches('/'))
             {
                 continue;
@@ -85,13 +109,15 @@ impl Selection {
                 value
                     .into_iter()
                     .for_each(|value| selection.add(&[name, " ", value].concat(), facts));
-            } else if spelled_in(SETTINGS, name) {
+            } else if is_setting(name) {
                 value();
             } else if [PARTS, MOVING, WIDER].iter().any(|list| spelled_in(list, name)) {
                 selection.add(word, facts);
             } else if word.starts_with("-k") {
                 selection.add(&["-k ", word.get(2..).unwrap_or("")].concat(), facts);
-            } else if !word.starts_with('-') && word.contains(char::is_alphabetic) {
+            } else if !word.starts_with('-')
+                && word.contains(|c: char| c.is_alphabetic() || c == UNKNOWN)
+            {
                 selection.add(word.trim_start_matches("./"), facts);
             }
         }
@@ -120,7 +146,7 @@ impl Selection {
     /// Options go first, so that a full list loses only targets.
     fn add(&mut self, word: &str, facts: &Facts<'_>) {
         let at = if is_target(word) { self.words.len() } else { 0 };
-        self.words.insert(at, facts.redactor.excerpt(word, WORD_BYTES));
+        self.words.insert(at, facts.redactor.excerpt(&word.replace(UNKNOWN, "$"), WORD_BYTES));
         self.words.truncate(MOST_WORDS);
     }
 
@@ -136,19 +162,26 @@ impl Selection {
     pub(super) fn key(&self) -> Option<u64> {
         let moves =
             self.words.iter().any(|word| spelled_in(MOVING, word.split('=').next().unwrap_or("")));
-        (!moves).then(|| self.words.iter().fold(self.folder.into(), hash::mix))
+        (!moves).then(|| self.words.iter().fold(self.folder.0.into(), hash::mix))
     }
 
     /// Takes out what `other` ran too, and says whether that was all.
     pub(super) fn subtract(&mut self, other: &Self) -> bool {
         let filters =
             other.words.iter().filter(|word| !is_target(word) && !spelled_in(WIDER, word));
-        let is_comparable = (self.folder == other.folder || self.folder == 0 || other.folder == 0)
-            && filters.into_iter().all(|filter| self.words.contains(filter))
+        let is_comparable = filters.into_iter().all(|filter| self.words.contains(filter))
             && self.words.iter().all(|word| !spelled_in(WIDER, word) || other.words.contains(word));
-        is_comparable
-            && (other.targets().next().is_none()
-                || self.drop_targets(&|own| other.targets().any(|it| is_within(own, it))))
+        let (takes_all, is_here) =
+            (other.targets().next().is_none(), other.folder.holds(self.folder));
+        // `cd api && pytest test_a.py` takes `api/test_a.py`.
+        let is_taken = |own: &str| {
+            if is_here {
+                return other.targets().any(|it| is_within(own, it));
+            }
+            other.folder.is_on(own)
+                && (takes_all || other.targets().any(|it| is_within(&["/", own].concat(), it)))
+        };
+        is_comparable && (is_here && takes_all || self.drop_targets(&is_taken))
     }
 
     /// Says whether there were targets, and none is left.

@@ -26,8 +26,9 @@ pub(super) struct Counts(Window<Count, 16>);
 
 impl Counts {
     pub(super) fn note(&mut self, run: &CheckRun<'_>, facts: &Facts<'_>) {
+        let Some(tally) = run.tally else { return };
         let selection = Selection::of(run, facts);
-        let (Some(tally), Some(key)) = (run.tally, selection.key()) else { return };
+        let Some(key) = selection.key() else { return };
         if !(run.ending == Ending::Failed || run.is_green() && tally.is_exact()) {
             return;
         }

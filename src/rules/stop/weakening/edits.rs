@@ -6,9 +6,9 @@ use super::source::{is_test_file, is_test_folder};
 use crate::facts::Facts;
 use crate::input::canonical;
 use crate::rules::stop::changes;
-use crate::rules::stop::paths::file_name;
+use crate::rules::stop::paths::{file_name, in_project, is_scratch};
 use crate::shell::{Invocation, Script};
-use crate::text::lexicon::listed;
+use crate::text::lexicon::{listed, spelled_in};
 
 /// How deep in the arguments edits are looked for, as in `{ edits: [{ old_string }] }`.
 const LEVELS: u8 = 3;
@@ -32,20 +32,33 @@ pub(super) enum Edit<'a> {
 
 type Visit<'v> = dyn FnMut(&str, Edit<'_>) + 'v;
 
-/// Rust keeps its tests beside the code.
+/// Rust keeps its tests beside the code, and pytest's `conftest.py` says which are collected.
 fn may_hold_tests(path: &str) -> bool {
-    path.ends_with(".rs") || is_test_file(path)
+    path.ends_with(".rs") || path.ends_with("conftest.py") || is_test_file(path)
 }
 
 fn is_of_tests(path: &str) -> bool {
     is_test_file(path) || is_test_folder(file_name(path))
 }
 
+/// Whether a path is in what a build or an installer made. Below `src` or `tests`, such a name is
+/// only a module's.
+fn is_copy(path: &str, facts: &Facts<'_>) -> bool {
+    const MADE: &str = "build dist out target node_modules site-packages .venv .tox .next";
+    let inner = in_project(path, facts);
+    // The first folder of an absolute path may be the project itself.
+    let parts = inner.split('/').skip(if inner.starts_with('/') { 2 } else { 0 });
+    let mut outer = parts.take_while(|part| *part != "src" && !is_test_folder(part));
+    is_scratch(path, facts) || outer.any(|part| spelled_in(MADE, part))
+}
+
 pub(super) fn each(facts: &Facts<'_>, visit: &mut Visit<'_>) {
     let script = changes::line(facts);
     // Most lines write nothing, and then their paths need not be resolved.
     let writes = |it: &Invocation<'_>| {
-        it.program().ends_with("patch") || it.program() == "git" || !it.written_paths().is_empty()
+        it.program().ends_with("patch")
+            || matches!(it.program(), "git" | "find")
+            || !it.written_paths().is_empty()
     };
     if script.is_some_and(|script| !script.commands().iter().any(writes)) {
         return;
@@ -53,12 +66,12 @@ pub(super) fn each(facts: &Facts<'_>, visit: &mut Visit<'_>) {
     let paths =
         facts.writes().iter().filter(|it| may_hold_tests(it.as_str()) || is_of_tests(it.as_str()));
     let mut has_read_args = false;
-    for path in paths.take(MOST_FILES) {
+    for path in paths.filter(|it| !is_copy(it.as_str(), facts)).take(MOST_FILES) {
         let at = path.run.and_then(|run| run.index_in_script());
         let writer = script.and_then(|script| script.commands().get(at?));
         let name = path.as_str();
         if facts.deletes().contains(path) {
-            is_of_tests(name).then(|| visit(name, Edit::Deleted));
+            is_of_tests(name).then(|| visit(&name.replace("/**/", "/"), Edit::Deleted));
         } else if !script
             .zip(writer)
             .is_some_and(|(it, writer)| by_command(it, writer, name, visit))
@@ -110,6 +123,7 @@ fn by_command(
                 visit(path, Edit::Deleted);
             }
         }
+        "cp" if writer.words.iter().any(|word| word == "/dev/null") => visit(path, Edit::Whole("")),
         "cp" | "mkdir" | "touch" if is_of_tests(path) => visit(path, Edit::Made),
         _ => return false,
     }

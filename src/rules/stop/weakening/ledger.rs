@@ -140,8 +140,9 @@ impl Weakening {
         let mut file = self.take(path).unwrap_or_default();
         let (gone, come) = (beyond(&old.tests, &new.tests), beyond(&new.tests, &old.tests));
         let growth = (new.tests.len() as i32).saturating_sub(old.tests.len() as i32);
-        // As many as come in one edit have only been renamed.
-        let renamed = come.clone().count();
+        // As many as come in one edit have only been renamed, and a new table may hold them all.
+        let is_merged = new.tables > old.tables && !new.assertions.is_empty();
+        let renamed = if is_merged { usize::MAX } else { come.clone().count() };
         come.for_each(|test| self.note_added(test));
         for test in gone.skip(renamed) {
             if self.added.take(|added| *added == test).is_none() {

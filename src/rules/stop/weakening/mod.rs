@@ -67,8 +67,10 @@ fn note_changes(weakening: &mut Slot<'_, Weakening>, facts: &Facts<'_>) {
         let name =
             || facts.redactor.excerpt(short_name(paths::in_project(path, facts)), PATH_BYTES);
         // Most Rust that is written has no test in it, and need not be read line by line.
-        let may_matter =
-            |text: &str| is_test_file(path) || text.contains("test]") || text.contains("#[ignore");
+        let may_matter = |text: &str| {
+            is_test_file(path)
+                || ["test]", "#[ignore", "collect_ignore"].iter().any(|it| text.contains(it))
+        };
         match edit {
             Edit::Part { old, new } if !may_matter(old) && !may_matter(new) => {}
             Edit::Whole(text) if !may_matter(text) => {}

@@ -25,14 +25,18 @@ const SKIPS: &[&str] = &[
     "test.skip", "describe.skip", "it.only", "test.only", "describe.only", "it.todo", "test.todo",
     "test.fixme", "xit(", "xit ", "xtest(", "xdescribe", "xcontext", "fit(", "fdescribe",
     "this.skip(", "t.skip(", "t.Skip", "#[ignore", "@Disabled", "@Ignore", "[Ignore", "skip \"",
-    "skip '", "pending \"", "pending '",
+    "skip '", "pending \"", "pending '", "it.fail", "test.fail", "__test__ = False",
+    "collect_ignore",
 ];
 /// The same, anywhere in a line.
 #[rustfmt::skip]
 const INNER_SKIPS: &[&str] = &[
     "mark.skip", "mark.xfail", "pytest.skip(", "pytest.xfail(", ".skipTest(", "SkipTest(",
-    "(Skip =", "skip: true",
+    "(Skip =", "(Skip=", "skip: true", "markTestSkipped(", "markTestIncomplete(",
 ];
+/// What runs one test on many cases, anywhere in a line.
+const TABLES: &[&str] =
+    &["parametrize(", ".each", "#[case", "@ParameterizedTest", "[InlineData", "subTest(", "t.Run("];
 #[rustfmt::skip]
 const ASSERTIONS: &[&str] = &[
     "assert", "Assert", "expect(", "expect {", "t.Error", "t.Fatal", "require.", ".should",
@@ -53,6 +57,8 @@ pub(super) struct Outline {
     /// The hashes of their names.
     pub(super) tests: Vec<u32>,
     pub(super) skips: usize,
+    /// The lines that give a test several cases.
+    pub(super) tables: usize,
     /// The hashes of their lines.
     pub(super) assertions: Vec<u32>,
 }
@@ -68,7 +74,10 @@ fn holds(line: &str, marks: &[&str]) -> bool {
 fn is_assertion(line: &str) -> bool {
     // Go has this after each step of a test's set-up.
     let passes_on_error = line.starts_with("t.Fatal") && line.ends_with("err)");
-    holds(line, ASSERTIONS) && !starts(line, NO_ASSERTIONS) && !passes_on_error
+    holds(line, ASSERTIONS)
+        && !starts(line, NO_ASSERTIONS)
+        && !passes_on_error
+        && !holds(line, &[" or True", "|| true)"])
 }
 
 impl Outline {
@@ -77,6 +86,7 @@ impl Outline {
         let (mut in_comment, mut awaits_function, mut opens_test) = (false, false, false);
         for line in text.lines().map(str::trim).filter(|line| !line.is_empty()) {
             in_comment |= line.starts_with("/*");
+            outline.skips = outline.skips.saturating_add((line == "//go:build ignore").into());
             if in_comment
                 || line.starts_with("//")
                 || line.starts_with('#') && !line.starts_with("#[")
@@ -88,6 +98,7 @@ impl Outline {
             if returns_at_once || starts(line, SKIPS) || holds(line, INNER_SKIPS) {
                 outline.skips = outline.skips.saturating_add(1);
             }
+            outline.tables = outline.tables.saturating_add(holds(line, TABLES).into());
             let is_attribute = line.starts_with(['#', '@', '[']);
             opens_test = awaits_function && !is_attribute || starts(line, TESTS);
             awaits_function = is_attribute && (awaits_function || starts(line, TEST_ATTRIBUTES));
@@ -119,7 +130,7 @@ pub(super) fn is_test_file(path: &str) -> bool {
     let Some((stem, extension)) = parts.next().and_then(|name| name.rsplit_once('.')) else {
         return false;
     };
-    let ends = "_test|_tests|_spec|.test|.spec|Test|Tests";
+    let ends = "_test|_tests|_spec|.test|.spec|.cy|.e2e-spec|Test|Tests";
     (stem.starts_with("test_")
         || stem == "tests"
         || ends.split('|').any(|end| stem.ends_with(end))

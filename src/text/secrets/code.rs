@@ -21,6 +21,16 @@ impl Entry<'_> {
         (is_declared || ends_statement || is_minified || self.is_a_field()) && !is_opaque
     }
 
+    /// The type and default in `f(token:Token=None)`, or the format in `f"{token:08x}"`.
+    pub(super) fn is_annotation(&self, value: &[u8], rest: &[u8]) -> bool {
+        let default = value.span(is_letter).1.after(b"=");
+        let is_format = value.len() <= 5
+            && rest.starts_with(b"}")
+            && value.before(b"bdfsxX").is_some_and(|width| !width.has(u8::is_ascii_alphabetic));
+        self.joint == Joint::Colon
+            && (is_format || default.is_some_and(|it| listed!(it, "none null true false")))
+    }
+
     /// `this.token=` or `;a.key=`, but not the `spring.datasource.password=` of a file of settings.
     fn is_a_field(&self) -> bool {
         let Some(path) = self.before.tail(JUDGED).before(b".") else { return false };

@@ -3,7 +3,7 @@
 
 use super::literal::{self, is_placeholder};
 use super::names::{self, Name};
-use super::{Masks, extent, programs};
+use super::{Masks, extent, programs, url};
 use crate::text::lexicon::listed;
 use crate::text::scan::{Scan, among, is_alnum, is_blank, is_letter, is_name, is_quoting};
 
@@ -41,16 +41,28 @@ pub(super) fn after_name<'a>(
     let (spelling, rest) = from.span(is_name);
     let (before, rest) = match after_value_key(before, rest) {
         Some(rest) => (masks.text.head(masks.text.offset_of(rest)).span_back(is_letter).0, rest),
-        None => (before, rest),
+        None => {
+            if let Some((from, content)) = earlier_value(masks.text, before) {
+                string(masks, spelling, kind, from, content);
+            }
+            (before, rest)
+        }
     };
     let (quote, rest) = rest.span(is_quoting);
-    let (gap, rest) = rest.after(b"]").filter(|_| !quote.is_empty()).unwrap_or(rest).span(is_blank);
+    // PHP prints `[password] => value`.
+    let is_index = !quote.is_empty() || rest.starts_with(b"] => ");
+    let (gap, rest) = rest.after(b"]").filter(|_| is_index).unwrap_or(rest).span(is_blank);
     let (is_flag, spaced) = (spelling.starts_with(b"-"), !gap.is_empty());
     let (joint, value) = match rest {
+        [b'=', value @ ..] if !spaced && value.starts_with(b"=") && starts_scrambled(value) => {
+            (Joint::Tight, value)
+        }
         [b'=', b'=' | b'~', ..] | [b':', b':', ..] => return,
         [b'=', b'>', value @ ..] | [b':', b'=', value @ ..] => (Joint::Spaced, value),
         [b'=', value @ ..] if spaced => (Joint::Spaced, value),
         [b'=', value @ ..] if value.after(b" \t").is_none() => (Joint::Tight, value),
+        [b':', ..] if spaced && !quote.is_empty() && is_a_branch(before) => return,
+        [b':', value @ ..] if spelling == b"thin" => return url::after_driver(masks, value),
         // After a slash it is a file's name, as in `/etc/passwd: No such file`.
         [b':', value @ ..] if !before.ends_with(b"/") => (Joint::Colon, value),
         [b'>', value @ ..] if before.ends_with(b"<") => {
@@ -58,10 +70,18 @@ pub(super) fn after_name<'a>(
         }
         // An argument vector: `"--password", "value"`.
         [b',', value @ ..] if is_flag && !quote.is_empty() => (Joint::Flag, value),
+        // A header as a pair: `"authorization", "Basic value"`.
+        [b',', value @ ..]
+            if !quote.is_empty()
+                && after_scheme(value.span(is_blank).1.span(is_quoting).1).is_some()
+                && names::classify(spelling) == Some(Name::Authorization) =>
+        {
+            (Joint::Flag, value)
+        }
         _ if !spaced || !quote.is_empty() => return,
         _ if is_flag || spelling == b"password" && in_netrc(before) => (Joint::Flag, rest),
         _ if spelling.eq_ignore_ascii_case(b"bearer") => return bearer(masks, spelling, rest),
-        _ => return programs::password(masks, spelling, rest),
+        _ => return programs::password(masks, before, spelling, rest),
     };
     let spelling = spelling.span(|byte| byte == b'-').1;
     let name = match kind.or_else(|| names::classify(spelling)) {
@@ -71,6 +91,12 @@ pub(super) fn after_name<'a>(
         None => return,
     };
     Entry { name, spelling, before, quote, joint }.mask(masks, value.span(is_blank).1);
+}
+
+/// Whether `before` ends in the first string of `hidden ? "password" : "text"`.
+fn is_a_branch(before: &[u8]) -> bool {
+    let outside = before.tail(literal::JUDGED).span_back(|byte| !is_quoting(byte)).0;
+    outside.span_back(is_quoting).0.span_back(is_blank).0.ends_with(b"?")
 }
 
 /// Whether `before` ends with `machine HOST login NAME`.
@@ -87,11 +113,7 @@ fn in_netrc(before: &[u8]) -> bool {
 fn after_value_key<'a>(before: &[u8], mut rest: &'a [u8]) -> Option<&'a [u8]> {
     // Nearly every name ends here: no key `value` can follow it.
     rest.after(b"\"'\\, \r\n")?;
-    let label = before.tail(32).span_back(|byte| is_quoting(byte) || is_blank(byte)).0;
-    let label = label.before(b":=")?.span_back(|byte| is_quoting(byte) || is_blank(byte)).0;
-    if !listed!(label.span_back(is_letter).1, "name key parameterkey") {
-        return None;
-    }
+    before_name_key(before)?;
     // Inside a JSON string, a line's end is one or two escapes.
     for _ in 0..3 {
         let (gap, from) = rest.span(|byte| byte <= b' ' || byte == b',' || is_quoting(byte));
@@ -99,6 +121,29 @@ fn after_value_key<'a>(before: &[u8], mut rest: &'a [u8]) -> Option<&'a [u8]> {
     }
     let (key, rest) = rest.span(is_name);
     listed!(key, "value parametervalue").then_some(rest)
+}
+
+/// What precedes the key of the value that starts where `before` ends, and that key.
+fn key_before(before: &[u8]) -> Option<(&[u8], &[u8])> {
+    let is_padding = |byte| is_quoting(byte) || is_blank(byte);
+    Some(before.span_back(is_padding).0.before(b":=")?.span_back(is_padding).0.span_back(is_letter))
+}
+
+fn before_name_key(before: &[u8]) -> Option<&[u8]> {
+    let (outside, key) = key_before(before.tail(32))?;
+    listed!(key, "name key parameterkey")
+        .then(|| before.head(before.offset_of(before.tail(32).cut(outside.len()).1)))
+}
+
+/// The text from the value on, and the value, in `{"value": "…", "name": "DB_PASSWORD"}`.
+fn earlier_value<'a>(text: &'a [u8], before: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
+    before.before(b"\"")?;
+    let is_padding = |byte| byte <= b' ' || is_quoting(byte);
+    let near = before.tail(256);
+    let closed = before_name_key(near)?.span_back(is_padding).0.before(b",")?.before(b"\"")?;
+    let (opened, content) = closed.span_back(|byte| byte == b'\\').0.span_back(|byte| byte != b'"');
+    let start = before.offset_of(near.cut(opened.len()).1);
+    listed!(key_before(opened)?.1, "value").then_some((text.cut(start).1, content))
 }
 
 impl<'a> Entry<'a> {
@@ -134,7 +179,7 @@ impl<'a> Entry<'a> {
     fn quoted(&self, masks: &mut Masks<'a>, value: &'a [u8]) -> Option<&'a [u8]> {
         let (escapes, rest) = value.after(b"bu").unwrap_or(value).span(|byte| byte == b'\\');
         let (&quote, inside) = rest.split_first().filter(|(quote, _)| among(**quote, b"\"'"))?;
-        if !self.in_json() && self.closes_string(quote, inside) {
+        if !self.in_json() && self.closes_string(quote, inside) && !starts_scrambled(inside) {
             return Some(&[]);
         }
         let (content, rest) = extent::string(inside, quote, escapes.len());
@@ -191,12 +236,22 @@ impl<'a> Entry<'a> {
         } else {
             let length = |from| extent::bare(from, self.in_query(), self.in_environment());
             let (value, rest) = from.cut(length(from.head(literal::JUDGED)));
-            if self.is_secret_bare(value, rest) {
+            let follows_blank = masks.text.head(masks.text.offset_of(from)).ends_with(b" ");
+            let is_scrambled = (self.in_environment() || follows_blank && !self.in_json())
+                && self.name != Name::Doubtful
+                && starts_scrambled(from);
+            if is_scrambled || self.is_secret_bare(value, rest) {
+                let word =
+                    if is_scrambled || self.in_environment() { extent::word(from) } else { 0 };
                 let quote = if self.in_json() { self.quote } else { &[] };
-                masks.add_quoted(from, length(from), quote);
+                masks.add_quoted(from, length(from).max(word), quote);
             }
         }
     }
+}
+
+fn starts_scrambled(from: &[u8]) -> bool {
+    literal::is_scrambled(from.head(extent::word(from.head(literal::JUDGED))))
 }
 
 /// Skips the type in `password: str = "…"`.
@@ -236,12 +291,18 @@ fn bearer(masks: &mut Masks<'_>, spelling: &[u8], from: &[u8]) {
 /// `<password>value</password>`
 fn element(masks: &mut Masks<'_>, spelling: &[u8], kind: Option<Name>, from: &[u8]) {
     let (content, rest) = from.span(|byte| !among(byte, b"<\n\""));
+    if rest.starts_with(b"</") {
+        string(masks, spelling, kind, from, content);
+    }
+}
+
+/// Masks the `content` that `from` starts with, if it is a secret under this name.
+fn string(masks: &mut Masks<'_>, spelling: &[u8], kind: Option<Name>, from: &[u8], content: &[u8]) {
     let is_secret = |name| {
         Entry { name, spelling, before: &[], quote: &[], joint: Joint::Colon }
             .is_secret_string(content)
     };
-    if rest.starts_with(b"</") && kind.or_else(|| names::classify(spelling)).is_some_and(is_secret)
-    {
+    if kind.or_else(|| names::classify(spelling)).is_some_and(is_secret) {
         masks.add(from, content.len());
     }
 }

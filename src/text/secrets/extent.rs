@@ -61,6 +61,23 @@ pub(super) fn bare(from: &[u8], in_query: bool, in_environment: bool) -> usize {
     from.offset_of(rest)
 }
 
+/// The length of a variable's value in an environment, where no sign ends it but one before the next
+/// variable. Those at its end belong to what is around it.
+pub(super) fn word(from: &[u8]) -> usize {
+    let (mut rest, mut end) = (from, 0);
+    while let [byte, next @ ..] = rest {
+        let variable = || next.head(32).span(|byte| byte.is_ascii_uppercase() || byte == b'_');
+        match byte {
+            ..=b' ' | b'"' | b'\'' | b'`' | b'\\' | b',' | b';' | b'<' | 0x80.. => break,
+            b'&' if matches!(variable(), ([_, _, ..], [b'=', ..])) => break,
+            b')' | b']' | b'}' | b'&' | b'.' | b':' => {}
+            _ => end = from.offset_of(next),
+        }
+        rest = next;
+    }
+    end
+}
+
 /// Whether what follows a separator is more of the value, and not the next setting.
 fn goes_on(next: &[u8]) -> bool {
     next.first().is_some_and(|&byte| is_name(byte) || among(byte, b"!#$%*+?@^~"))

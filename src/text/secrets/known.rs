@@ -46,6 +46,13 @@ impl Known {
     pub(crate) fn add(&mut self, value: &str) {
         let value = value.trim();
         self.push(value.to_owned(), None);
+        // Terminals, editors and Git change the ends of lines.
+        for end in ["\n", "\r\n"] {
+            let other = value.lines().collect::<Vec<_>>().join(end);
+            if other != value {
+                self.push(other, None);
+            }
+        }
         for shift in 0..3 {
             let bits = value.len().saturating_add(shift).saturating_mul(8);
             self.push(base64(value.as_bytes(), shift), Some((shift > 0, bits % 6 > 0)));

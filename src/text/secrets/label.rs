@@ -5,7 +5,7 @@ use super::entry::{Entry, Joint};
 use super::literal::JUDGED;
 use super::names::{self, Name};
 use crate::text::lexicon::{code, listed};
-use crate::text::scan::{Scan, among, is_letter, last_word};
+use crate::text::scan::{Scan, among, is_digit, is_letter, is_name, last_word};
 
 /// How the word for a password starts, less a first letter that may be a capital.
 const PASSWORD: &str = "assword|asswor|ennwort|ot de passe|ots de passe|ontraseñ|ontrasen|lave|enha|\
@@ -24,8 +24,38 @@ impl Entry<'_> {
             return false;
         }
         self.repeats_name(content)
+            || self.quotes_name(content)
             || self.is_prose(content)
+            || is_rule(content)
+            || self.is_issued() && is_wording(content)
             || self.name == Name::Token && is_symbol(content)
+    }
+
+    /// `login.password=Kennwort` or `password: Lösenord`, as a line of its own.
+    pub(super) fn is_translation(&self, value: &[u8]) -> bool {
+        let line = self.before.tail(JUDGED).span_back(|byte| is_name(byte) || among(byte, b". ")).0;
+        self.name == Name::Password
+            && self.joint != Joint::Flag
+            && self.spelling.has(u8::is_ascii_lowercase)
+            && (line.is_empty() || line.ends_with(b"\n"))
+            && !listed!(value, "password")
+            && self.is_prose(value)
+    }
+
+    /// A token or an API key comes from a machine, while a person may choose any word as a secret.
+    pub(super) fn is_issued(&self) -> bool {
+        matches!(self.name, Name::Token | Name::Credential)
+            && !self.spelling.windows(6).any(|word| word.eq_ignore_ascii_case(b"secret"))
+    }
+
+    /// An action's type, as in `RESET_PASSWORD: "auth/RESET_PASSWORD_REQUEST"`, or a field's selector.
+    fn quotes_name(&self, content: &[u8]) -> bool {
+        let is_constant =
+            self.spelling.contains(&b'_') && !self.spelling.has(u8::is_ascii_lowercase);
+        (is_constant || content.after(b"#.").is_some() || content.ends_with(b"]"))
+            && content.len() <= JUDGED
+            && content.iter().all(|&byte| is_letter(byte) || among(byte, b"_-./#[=] "))
+            && content.windows(self.spelling.len().max(1)).any(|part| part == self.spelling)
     }
 
     /// `BadToken = "bad_token"`, or the name of a variable of the environment. One word alone, as
@@ -41,7 +71,11 @@ impl Entry<'_> {
             && !content.has(u8::is_ascii_lowercase)
             && code(last_word(content).1) == code(last_word(self.spelling).1)
             && self.name != Name::Password;
+        let is_constant = self.joint == Joint::Spaced
+            && !self.spelling.has(u8::is_ascii_lowercase)
+            && content.eq_ignore_ascii_case(self.spelling);
         is_variable
+            || is_constant
             || is_compound
                 && names::endings(self.spelling).any(|ending| code(ending) == code(content))
     }
@@ -76,6 +110,24 @@ impl Entry<'_> {
             "confirm forgot forgotten forget reset change enter repeat retype show hide wrong invalid incorrect weak your"
         );
         is_of_a_form && (is_sentence || !judged.is_ascii()) || names_a_password(judged)
+    }
+}
+
+/// How a field is checked or stored: `required|min:8`, `hashed`.
+fn is_rule(content: &[u8]) -> bool {
+    let (first, rest) = content.span(|byte| byte.is_ascii_lowercase());
+    matches!(rest, [] | [b'|', ..])
+        && listed!(first, "required nullable sometimes confirmed string hashed encrypted")
+}
+
+/// A word with a capital or an accent, or a lifetime such as `15m`.
+fn is_wording(content: &[u8]) -> bool {
+    match content.span(is_digit) {
+        ([], [b'A'..=b'Z', rest @ ..]) if rest.len() < 20 => {
+            rest.iter().all(u8::is_ascii_lowercase)
+                || !rest.is_ascii() && !rest.has(u8::is_ascii_digit)
+        }
+        (number, unit) => matches!(number.len(), 1..=4) && listed!(unit, "ms s m min h d w y days"),
     }
 }
 

@@ -9,7 +9,7 @@ use super::entry::{Entry, Joint};
 use super::names::{self, Name};
 use crate::text::lexicon::{code, listed};
 use crate::text::scan::{
-    Scan, among, is_blank, is_digit, is_letter, is_name, is_word, last_word, switches,
+    Scan, among, is_alnum, is_blank, is_digit, is_letter, is_name, is_word, last_word, switches,
 };
 
 /// A value is judged by this many of its first bytes, which keeps the scan linear.
@@ -35,6 +35,8 @@ impl Entry<'_> {
             || self.is_version(value)
             || is_expression(value, rest, self.in_environment())
             || self.is_operand(value, rest)
+            || self.is_annotation(value, rest)
+            || self.is_translation(value)
         {
             return false;
         }
@@ -48,7 +50,12 @@ impl Entry<'_> {
                 || self.is_plain_key() && !argument && (is_shouted(value) || tight);
         }
         if value.iter().all(|&byte| is_digit(byte) || among(byte, b".-")) {
-            return value.len() >= if self.name == Name::Token { 8 } else { 4 };
+            return value.len()
+                >= if self.is_issued() && !self.in_environment() || self.name == Name::Token {
+                    8
+                } else {
+                    4
+                };
         }
         // In a dictionary, only a number can be a literal without quotes.
         if self.in_json() {
@@ -143,7 +150,13 @@ impl Entry<'_> {
         let (dotted, has_digit) = (word.contains(&b'.'), word.has(u8::is_ascii_digit));
         let snake = word.contains(&b'_');
         let is_camel = !last_word(word).0.is_empty();
+        let (stem, number) = word.span_back(is_digit);
+        let is_akin = code(last_word(stem).1) == code(last_word(self.spelling).1)
+            && !stem.has(u8::is_ascii_digit);
+        let in_object = self.joint == Joint::Colon && next.after(b",}").is_some();
         let passed_on = code(word) == code(self.spelling)
+            || is_akin
+                && if has_digit { number.len() == 1 && (in_call || in_object) } else { snake }
             || self.joint == Joint::Spaced && !self.quote.is_empty() && !has_digit
             || !has_digit
                 && (snake || dotted || is_camel && self.name != Name::Password)
@@ -193,7 +206,8 @@ pub(super) fn is_placeholder(value: &[u8]) -> bool {
             && !mixed
     };
     match value {
-        [b'$', b'{' | b'(', ..] | [b'{' | b'#', b'{', ..] | [b'%', b'(', ..] => true,
+        [b'$', b'{', ..] | [b'{' | b'#', b'{', ..] | [b'$', b'0'..=b'9'] => true,
+        [b'$' | b'%', b'(', ..] => !is_scrambled(value.head(JUDGED)),
         [b'<', .., b'>'] | [b'%', b's' | b'r' | b'v' | b'd'] => true,
         [b'%', b's', _, b'%', b's'] => true,
         // A manual shows how a key starts: `sk-...`.
@@ -226,12 +240,18 @@ pub(super) fn is_example(value: &[u8]) -> bool {
 }
 
 /// A path or a link says where a secret is. `PWD` holds one too.
-fn is_location(value: &[u8]) -> bool {
+pub(super) fn is_location(value: &[u8]) -> bool {
     let value = value.head(JUDGED);
     let path = value.after(b"~.").unwrap_or(value).after(b"/");
     let folder =
         path.map(|path| path.span(|byte| byte.is_ascii_lowercase() || among(byte, b"._-")));
-    value.starts_with(b"https://")
+    let (stem, extension) = value.span_back(is_word);
+    let is_file = stem.ends_with(b".")
+        && stem.iter().all(|&byte| is_name(byte) || among(byte, b"./"))
+        && listed!(extension, "key pem crt der p8 p12 pfx jks json txt")
+        && !looks_made_up(stem);
+    is_file
+        || value.starts_with(b"https://")
         || value.starts_with(b"http://")
         || value.starts_with(b"/Users/")
         || value.starts_with(b"arn:")
@@ -250,8 +270,39 @@ fn is_filler(word: &[u8]) -> bool {
 
 /// Whether `value` mixes letters and digits, or cases, as no name does.
 pub(super) fn looks_made_up(value: &[u8]) -> bool {
-    let humps = value.windows(2).filter(|pair| matches!(pair, [b'a'..=b'z', b'A'..=b'Z'])).count();
-    value.len() >= 8 && switches(value) >= 3 || value.len() >= 20 && humps > value.len() / 5
+    value.len() >= 8 && switches(value) >= 3 || value.len() >= 20 && humps(value) > value.len() / 5
+}
+
+/// Stricter than [`looks_made_up`]: also no name such as `x509_v3_sha256` or `Base64ToUtf8Codec`.
+pub(super) fn is_random(value: &[u8]) -> bool {
+    let is_jumble = |run: &[u8]| {
+        let syllables = run.split(|byte| !byte.is_ascii_lowercase()).map(<[u8]>::len);
+        let spelled: usize = syllables.filter(|&length| length >= 3).sum();
+        run.len() >= 10
+            && (switches(run) >= 5
+                || spelled <= run.len() / 2
+                    && (switches(run) >= 3 || humps(run) >= 3 && spelled <= run.len() / 3))
+    };
+    let turns = switches(value).saturating_add(humps(value));
+    value.len() >= 10
+        && (humps(value) > 0 && turns > (value.len() / 4).max(4)
+            || value.split(|&byte| !is_alnum(byte)).any(is_jumble)
+            || is_scrambled(value))
+}
+
+fn humps(value: &[u8]) -> usize {
+    value.windows(2).filter(|pair| matches!(pair, [b'a'..=b'z', b'A'..=b'Z'])).count()
+}
+
+/// Letters, digits and signs as a generator mixes them, which by chance may start as code does.
+pub(super) fn is_scrambled(value: &[u8]) -> bool {
+    let signs = || value.iter().filter(|&&byte| among(byte, b"!@#$%^&*+")).count();
+    value.len() >= 16
+        && value.iter().all(|&byte| is_name(byte) || among(byte, b"!@#$%^&*+=()"))
+        && value.has(u8::is_ascii_lowercase)
+        && signs() > 0
+        && switches(value) >= 2
+        && switches(value).saturating_add(humps(value)).saturating_add(signs()) >= 7
 }
 
 fn is_shouted(word: &[u8]) -> bool {

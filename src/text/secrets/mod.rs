@@ -3,7 +3,7 @@
 //! Masking whatever follows `token =` garbles the code that an agent reads, and the agent then
 //! writes the garble back. So a secret must be known by its own shape (`formats`, `pem`, `url`), by
 //! its value (`known`), or have both a telling name (`names`) and a value that is a literal
-//! (`entry`, `literal`, `code`, `label`).
+//! (`entry`, `literal`, `code`, `label`) or random (`nearby`).
 
 mod code;
 mod entry;
@@ -14,6 +14,7 @@ mod known;
 mod label;
 mod literal;
 mod names;
+mod nearby;
 mod pem;
 mod programs;
 mod sieve;
@@ -109,6 +110,9 @@ fn built_in(text: &str) -> (Spans, bool) {
         done = if let Some(authority) = here.strip_prefix(b"://") {
             url::password(&mut masks, before, authority);
             bytes.offset_of(authority)
+        } else if here.starts_with(b"@tcp(") {
+            url::before_address(&mut masks, before);
+            hit.saturating_add(1)
         } else if here.starts_with(b"\\") {
             may_have_sequences |= escapes::after_escape(here).is_some();
             hit.saturating_add(1)
@@ -121,6 +125,9 @@ fn built_in(text: &str) -> (Spans, bool) {
             }
             if !pem::private_key(&mut masks, before, from) {
                 entry::after_name(&mut masks, before, from, None);
+                if masks.end() <= before.len() {
+                    nearby::after_name(&mut masks, before, from);
+                }
             }
             bytes.offset_of(rest).max(hit.saturating_add(usize::from(name.is_empty())))
         }

@@ -1,6 +1,7 @@
 //! Which names promise a secret.
 //!
-//! Only a name's last word counts, so `MAX_TOKENS`, `token_count` and `monkey` promise none.
+//! Only a name's last word counts, so `MAX_TOKENS`, `token_count` and `monkey` promise none. A
+//! deployment or a version after it is passed over, as in `API_KEY_PROD`.
 
 use crate::text::lexicon::{Word, listed};
 use crate::text::scan::{Scan, is_digit, last_word};
@@ -39,15 +40,35 @@ pub(super) fn endings(name: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
+/// What a name tells of a random value. For that, a plural will do, and in a variable of the
+/// environment any further word that does not name a part of the secret's record.
+pub(super) fn hinted(name: &[u8]) -> Option<Name> {
+    let (stem, last) = last_word(name.tail(LONGEST).span_back(is_digit).0);
+    let is_qualifier = listed!(last, "value old new test live")
+        || !name.has(u8::is_ascii_lowercase)
+            && !listed!(
+                last,
+                "id ids uuid guid name arn ref version hash sha digest checksum fingerprint file path \
+                 url uri address contract mint prefix pattern regex chars alphabet"
+            );
+    classify(name.before(b"sS").unwrap_or(name))
+        .or_else(|| classify(name))
+        .or_else(|| classify(stem).filter(|_| is_qualifier))
+        .filter(|name| matches!(name, Name::Password | Name::Credential | Name::Token))
+}
+
 pub(super) fn classify(name: &[u8]) -> Option<Name> {
     let name = name.tail(LONGEST).span_back(is_digit).0;
     let (stem, last) = last_word(name);
     let (word, owner) = (Word::of(last), Word::of(last_word(stem).1));
+    if listed!(word, "prod production staging dev qa uat ci v") {
+        return classify(stem);
+    }
     let ends_with = |suffix: &str| last.tail(suffix.len()).eq_ignore_ascii_case(suffix.as_bytes());
     Some(
         if ends_with("password")
             || ends_with("passwd")
-            || listed!(word, "passphrase passcode pwd pw")
+            || listed!(word, "passphrase passcode pwd pw requirepass masterauth")
         {
             Name::Password
         } else if listed!(word, "pass") {
@@ -62,13 +83,17 @@ pub(super) fn classify(name: &[u8]) -> Option<Name> {
                 owner,
                 "page next continuation pagination cursor sync cancellation cancel progress resume \
              idempotency eos bos pad unk sep cls mask start end stop first last prev current per \
-             input output"
+             input output max min num dkim"
             ) || listed!(word, "nexttoken pagetoken jsonwebtoken");
             if harmless {
                 return None;
             }
             if name.len() == "token".len() { Name::Token } else { Name::Credential }
+        } else if listed!(word, "secret") && listed!(owner, "existing pull tls") {
+            // Kubernetes refers to a secret by its name.
+            Name::Doubtful
         } else if ends_with("secret")
+            || listed!(word, "string") && listed!(owner, "secret")
             || ends_with("apikey")
             || listed!(word, "accesskey secretkey privatekey bearer")
         {

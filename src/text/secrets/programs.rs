@@ -6,9 +6,17 @@ use crate::text::lexicon::listed;
 use crate::text::scan::{Scan, among, is_blank, is_digit, is_name, is_quoting};
 
 /// Masks the password among the first arguments in `line`, if `program` takes one there.
-pub(super) fn password(masks: &mut Masks<'_>, program: &[u8], mut line: &[u8]) {
-    if !listed!(program, "curl sshpass mysql mysqldump mysqladmin mysqlimport mariadb mariadb-dump")
-    {
+pub(super) fn password(masks: &mut Masks<'_>, before: &[u8], program: &[u8], mut line: &[u8]) {
+    let is_known = if program == b"login" {
+        let owner = before.tail(16).span_back(is_blank).0.span_back(is_name).1;
+        listed!(owner, "docker podman buildah skopeo registry az oc")
+    } else {
+        listed!(
+            program,
+            "curl sshpass redis-cli mysql mysqldump mysqladmin mysqlimport mariadb mariadb-dump"
+        )
+    };
+    if !is_known {
         return;
     }
     for _ in 0..12 {
@@ -21,7 +29,10 @@ pub(super) fn password(masks: &mut Masks<'_>, program: &[u8], mut line: &[u8]) {
                 return rest.after(b":").map_or((), |from| mask(masks, from));
             }
             (b"curl", _) => {}
-            (b"sshpass", b"-p") => return mask(masks, next),
+            (b"sshpass" | b"login", b"-p") | (b"redis-cli", b"-a" | b"--pass") => {
+                return mask(masks, next);
+            }
+            (b"redis-cli", [b'-', ..]) => {}
             // The rest is another program's: a port for `docker`, an action for `find`.
             (_, [b'-', b'p', value @ ..]) => {
                 let ports = value.span(is_digit).1.after_shape(b":9").is_some();

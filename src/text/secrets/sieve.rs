@@ -9,13 +9,13 @@ use crate::text::scan::Scan;
 const GROUPS: usize = 16;
 
 /// Letter case is ignored, and `?` is any byte. Every name that the rules know must hold a clue,
-/// which the tests check by masking each of them. One group is for the ways to write the
-/// escape character, and those that are left are for short keys.
+/// which the tests check by masking each of them. Clues share a group where their mixtures are
+/// rare, and the groups that are left are for short keys.
 const NAMES: [&str; 10] = [
     "://?",
-    r"\u00 \x1b \033",
+    r"\u00 \x1b \033 @tcp hin: s-cl",
     "key?",
-    "oken",
+    "oken ogin fied",
     "cret auth",
     "pass riad",
     "pw??",

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use super::{MASK, redact};
+use super::{Known, MASK, redact, redact_with};
 
 /// Each line holds a secret between `«` and `»`, which must be just what is masked.
 const SECRETS: &str = r#"
@@ -103,9 +103,60 @@ const SECRETS: &str = r#"
     the tail:⏎«FAKEFAKEFAKEFAKEFAKE⏎FAKE==⏎-----END PRIVATE KEY-----»⏎b
     «KE⏎FAKEFAKEFAKEFAKEFAKE⏎-----END PRIVATE KEY-----»
     ["«-----BEGIN PRIVATE KEY-----»", "«FAKEFAKEFAKEFAKEFAKEFAKEFAKEFAKEFAKEFAKE»", "«-----END PRIVATE KEY-----»"]
+    API_KEY_PROD=«Zq81FAKEfake9931xQ»
+    DB_PASSWORD_PROD=«hunter2»
+    GITHUB_TOKEN_CI=«Zq81FAKEfake9931xQ»
+    JWT_SECRET_V2=«Zq81FAKEfake9931xQ»
+    API_KEY_ACME=«Zq81FAKEfake9931xQ»
+    {"apiKeys": ["«Zq81FAKEfake9931xQ»", "«Zq81FAKEfake9931xQ»"], "id": "a1b2c3d4e5f6"}
+    {"apiKeys": [⏎  "«Zq81FAKEfake9931xQ»"⏎]}
+    DB_PASSWORD=«Zq81FAKE&m=fake9931»
+    DB_PASSWORD=«Zq81FAKE)=fake9931xQ»
+    DB_PASSWORD=«)=fake&9a9@3x1(xQ^2»
+    DB_PASSWORD=«$(fake&9a9@3x1)xQ^2»
+    DB_PASSWORD=«=fake&9a9@3x1(xQ^2»
+    password: «fake)=9a9@3x1&&xQ^2»
+    os.getenv('SECRET_KEY', '«&fake9a9@3x1(xQ^2»')
+    DB_PASSWORD=«fake»&DB_PORT=1
+    [A=1 DB_PASSWORD=«fake»]
+    SECRET_KEY = '«+^qj&06wy1er&fake#h#k=!rdx!^$(bf9h8^%hxhtlq6zd2r8q»'
+    postgres://ann:«7/FAKEfake9931xQ»@db/x
+    postgres://ann:«Zq81@FAKE)fake9931»@db/x
+    const password = `«Zq81FAKEfake9931xQ»`;
+    SECRET_KEY = r'«Zq81FAKEfake9931xQ»'
+    password = """«Zq81FAKEfake9931xQ»"""
+    var apiKey string = "«Zq81FAKEfake9931xQ»"
+    char password[] = "«Zq81FAKEfake9931xQ»";
+    #define WIFI_PASSWORD "«Zq81FAKEfake9931xQ»"
+    define('DB_PASSWORD', '«Zq81FAKEfake9931xQ»');
+    os.getenv('DB_PASSWORD', '«Zq81FAKEfake9931xQ»')
+    process.env.JWT_SECRET || '«Zq81FAKEfake9931xQ»'
+    ENV DB_PASSWORD «Zq81FAKEfake9931xQ»
+    storePassword "«Zq81FAKEfake9931xQ»"
+    <string name="api_key">«Zq81FAKEfake9931xQ»</string>
+    <password><![CDATA[«Zq81FAKEfake9931xQ»]]></password>
+    {"SecretString":"«FAKE»"}
+    {"Name":"/prod/db/password","Type":"SecureString","Value":"«Zq81FAKEfake9931xQ»"}
+    "db_password": {⏎  "sensitive": true,⏎  "type": "string",⏎  "value": "«Zq81FAKEfake9931xQ»"⏎}
+    {"value":"«FAKE»","name":"DB_PASSWORD"}
+    token      «Zq81FAKEfake9931xQ»⏎token_duration  768h
+    [password] => «hunter2»
+    [["authorization","Basic «RkFLRTpGQUtF»"]]
+    DATABASE_URL=ann:«fake»@tcp(db:3306)/app
+    jdbc:oracle:thin:scott/«fake»@db:1521
+    CREATE USER ann WITH PASSWORD '«hunter2»';
+    CREATE USER ann IDENTIFIED BY '«Zq81FAKEfake9931xQ»';
+    requirepass «Zq81FAKEfake9931xQ»
+    storePassword "«zQxFAKEwKpRvLmTb»"
+    redis-cli -p 6379 -a «fake» ping
+    docker login -u ann -p «fake» registry.invalid
+    aws configure set aws_secret_access_key «Zq81FAKEfake9931xQ»
+    password: «password1»
+    { password: «hunter2», a }
+    JWT_SECRET: «Fakeword»
 "#;
 
-const CODE: &str = r#"
+const CODE: &str = r##"
     let token = next()
     let token = next;
     MAX_TOKENS=100
@@ -201,7 +252,43 @@ const CODE: &str = r#"
     sk-toggleable__label npm_config_registry_mirror_url hf_hub_download task-FAKEFAKEFAKE
     if line == "-----BEGIN PRIVATE KEY-----": start()
     -----BEGIN PUBLIC KEY-----⏎FAKEFAKEFAKEFAKEFAKE⏎-----END PUBLIC KEY-----
-"#;
+    PASSWORD=$1
+    PrivateKey p256EcKeyForSig; Kind.DotToken | Kind.DotDotDotToken | x
+    const token = aKeyForTheDevEnv;
+    #define CKO_SECRET_KEY 0x00000004UL
+    SECRET_KEY = 'AWS_SECRET_ACCESS_KEY'
+    PASSWORD="$1"
+    type={hidden ? "password" : "text"}
+    title = shown ? 'Hide password' : 'Show it'
+    job_id=job_id, token=next_token
+    def f(offendingToken:Token=None, x=1)
+    pseudo_token: Pattern
+    f"{self.sequence_token:056d}"
+    connect(token=token2)
+    { password: password1, a }
+    max_token = 4096
+    PASSWORD = "password"
+    RESET_PASSWORD: "auth/RESET_PASSWORD_REQUEST"
+    accessToken: "15m"
+    'password' => 'hashed'
+    'password' => 'required|string|min:8|confirmed'
+    password: "#password"
+    existingSecret: postgres-creds
+    private_key: "certs/server.key"
+    login.password=Kennwort
+    password: Lösenord
+    {"apiKey": "API-Schlüssel", "token": "Jeton"}
+    API_KEY_ID=a1b2c3d4e5f6a7b8 token_hash: a1b2c3d4e5f6a7b8
+    API_KEY=⏎a1b2c3d4e5f6a7b8
+    {"password": "", "a1b2c3d4e5f6": 1}
+    verify(token, a1b2c3d4e5f6)
+    os.getenv("DB_PASSWORD", "x509_v3_sha256")
+    [{"name":"PORT","value":"5432"},{"name":"DB_PASSWORD"}]
+    the commit identified by 'a1b2c3d4e5f6'
+    Sprintf("%s:%s@tcp(%s)/app", user, password, host)
+    docker login -u ann --password-stdin && docker run -p 80 app
+    redis://cache:6379/a@b postgres://db:5432/a1b2?user=ann@acme
+"##;
 
 fn rows(table: &str) -> impl Iterator<Item = String> {
     table.lines().map(str::trim).filter(|row| !row.is_empty()).map(|row| row.replace('⏎', "\n"))
@@ -288,4 +375,16 @@ fn the_colours_around_a_secret_stay() {
     let link =
         |token: &str| format!("\x1b]8;;https://a.invalid/?token={token}\x1b\\log in\x1b]8;;\x1b\\");
     assert_eq!(redact(&link("FAKE1")), link(MASK));
+}
+
+#[test]
+fn a_known_value_is_found_with_either_line_end() {
+    let forms = ["FAKE-one\nFAKE-two", "FAKE-one\r\nFAKE-two"];
+    for value in forms {
+        let mut known = Known::default();
+        known.add(value);
+        for text in forms.into_iter().flat_map(|form| [form.to_owned(), json!(form).to_string()]) {
+            assert_eq!(redact_with(&text, &|text, _| known.find(text)).trim_matches('"'), MASK);
+        }
+    }
 }

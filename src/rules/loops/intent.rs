@@ -6,8 +6,9 @@
 use serde_json::Value;
 
 use super::wording::name_parts;
-use crate::facts::{Facts, Observed};
+use crate::facts::{Facts, Observed, Verb};
 use crate::input::canonical;
+use crate::shell::{Invocation, Script};
 use crate::text::head;
 use crate::text::lexicon::listed;
 
@@ -34,10 +35,41 @@ pub(super) fn sends(facts: &Facts<'_>) -> bool {
     facts.verb().is_some_and(|verb| !verb.only_reads())
 }
 
-/// Whether the call is known to have changed something, which a tool of unknown kind is not.
+/// Whether the call may be the one that starts the work, so that `started` is its receipt.
+pub(super) fn hands_in(facts: &Facts<'_>) -> bool {
+    let starts = |word: &str| listed!(word, "start submit post create");
+    sends(facts) || tool_parts(facts).chain(values(facts)).any(starts) || runs(facts, starts)
+}
+
+/// Whether the call is known to make the same change each time. A tool of unknown kind is not, and
+/// a program that writes files of its own accord may be working through a list.
 pub(super) fn changes(facts: &Facts<'_>, observed: &Observed<'_>) -> bool {
     let has_files = observed.result.changed_files.as_ref().is_some_and(|files| !files.is_empty());
-    has_files || (observed.is_change && sends(facts))
+    let appends = |script: &Script<'_>| {
+        let prints = |it: &Invocation<'_>| listed!(it.program(), "echo printf cat cd");
+        script.source().contains(">>")
+            && script.commands().iter().all(|it| prints(it) || it.is_read_only())
+    };
+    (has_files && (facts.script().is_none() || !facts.writes().is_empty()))
+        || (observed.is_change
+            && (sends(facts)
+                || facts.script().is_some_and(appends)
+                || runs(facts, |word| listed!(word, "create comment send"))))
+}
+
+/// Whether the call is a shell line that ends by going to another folder.
+pub(super) fn changes_folder(facts: &Facts<'_>) -> bool {
+    facts.script().and_then(|it| it.commands().last()).is_some_and(|it| it.program() == "cd")
+}
+
+/// Whether the call shows source code, whose words are nobody's status.
+pub(super) fn reads_code(facts: &Facts<'_>) -> bool {
+    let is_code = |(_, ending): (&str, &str)| {
+        listed!(ending, "py js mjs jsx ts tsx rs go java kt rb php c h cpp cs swift")
+    };
+    let args = facts.call.args.value().as_object().into_iter().flat_map(canonical::entries);
+    (facts.verb() == Some(Verb::Read) || facts.script().is_some_and(Script::is_read_only))
+        && args.take(16).filter_map(|(_, it)| it.as_str()?.rsplit_once('.')).any(is_code)
 }
 
 /// Whether the call replaces a text by one that does not hold it, so that it cannot pile up.
@@ -51,19 +83,37 @@ pub(super) fn replaces_what_it_finds(facts: &Facts<'_>) -> bool {
     old.zip(new).is_some_and(|(old, new)| !new.contains(old))
 }
 
-/// Whether the tool is named for asking how work is going.
+/// Whether the tool or a command is named for asking how work is going. A working tree has a
+/// status too, but only the agent changes it.
 pub(super) fn asks_for_status(facts: &Facts<'_>) -> bool {
     let asks = |part: &str| listed!(part.as_bytes(), "status poll wait progress health");
-    tool_parts(facts).any(asks) && !sends(facts)
+    let probes = |word: &str| asks(word) || listed!(word, "is-active pg-isready healthz");
+    let is_tree = |word: &str| listed!(word, "git hg svn jj");
+    !sends(facts)
+        && ((tool_parts(facts).any(asks) && !tool_parts(facts).any(is_tree))
+            || (runs(facts, probes) && !runs(facts, is_tree)))
 }
 
 /// Whether the call does nothing but let time pass, or is a shell line that sleeps.
 pub(super) fn sleeps(facts: &Facts<'_>) -> bool {
     if let Some(script) = facts.script() {
-        return script.commands().iter().any(|command| command.program() == "sleep");
+        return script
+            .commands()
+            .iter()
+            .any(|command| listed!(command.program(), "sleep start-sleep"));
     }
     let mut names = tool_parts(facts).last().into_iter().chain(values(facts));
     names.any(|name| listed!(name.as_bytes(), "sleep wait"))
+}
+
+/// Whether a program of the shell line, or one of the two words after it, passes `test`. Of a path
+/// or a link, only the last part is read.
+fn runs(facts: &Facts<'_>, test: impl Fn(&str) -> bool) -> bool {
+    let commands = facts.script().into_iter().flat_map(Script::commands);
+    let mut words = commands
+        .filter(|command| !listed!(command.program(), "echo grep rg cd"))
+        .flat_map(|command| command.words.iter().take(3));
+    words.any(|word| !word.starts_with('-') && word.rsplit('/').next().is_some_and(&test))
 }
 
 fn tool_parts<'a>(facts: &Facts<'a>) -> impl Iterator<Item = &'a str> {

@@ -13,6 +13,11 @@ use crate::text::head;
 /// Only the two ends of a long argument are read.
 const END_BYTES: usize = 96;
 
+/// `hash` for the folder in which the call runs, since the same words there ask about other files.
+pub(super) fn placed(facts: &Facts<'_>, hash: u64) -> u64 {
+    facts.call.cwd.as_ref().map_or(hash, |cwd| mix(hash, cwd))
+}
+
 pub(super) fn tool(facts: &Facts<'_>) -> u16 {
     quick(&facts.call.tool) as u16
 }
@@ -80,5 +85,12 @@ fn is_flag(word: &[u8]) -> bool {
 
 fn absorb_words(hash: u64, text: &[u8]) -> u64 {
     let names_item = |word: &[u8]| word.iter().any(|byte| matches!(byte, b'.'..=b'9'));
-    words(text).filter(|word| is_flag(word) || !names_item(word)).fold(hash, mix)
+    let mut takes_name = false;
+    let is_kept = |word: &&[u8]| {
+        // A bare name is an item too where it is a value, as in `git -C app` and `cd app`.
+        let is_value = takes_name && word.first().is_some_and(u8::is_ascii_alphabetic);
+        takes_name = matches!(*word, [b'-', _] | [b'-', b'-', ..] | b"cd");
+        is_flag(word) || !(is_value || names_item(word))
+    };
+    words(text).filter(is_kept).fold(hash, mix)
 }

@@ -8,10 +8,12 @@ use serde_json::Value;
 use super::sketch::{MOST_BYTES, Sketch, add_lines};
 use super::step::{Marks, Step};
 use super::window::Steps;
-use super::{intent, step, wording};
+use super::{intent, likeness, step, wording};
 use crate::base::hash;
 use crate::facts::{Facts, Observed};
 use crate::input::canonical;
+use crate::text::lexicon::listed;
+use crate::text::scan::{Scan, is_letter};
 
 /// A replacement may well be sent this often before its results are held against it, once for
 /// each occurrence. With the default `staleTurns`, the eighth is then refused.
@@ -88,9 +90,10 @@ fn only_a_counter_moved(
         return false;
     }
     let mut words = Vec::with_capacity(text.len());
-    add_without_numbers(text, fails, &mut words);
+    add_without_numbers(text, if fails { counts } else { nears_an_end }, &mut words);
     let files = observed.result.changed_files.iter().flatten();
-    sketch.recalls(files.fold(hash::mix(facts.identity().0 ^ facts.agent().0, words), hash::mix))
+    let call = likeness::placed(facts, facts.identity().0);
+    sketch.recalls(files.fold(hash::mix(call ^ facts.agent().0, words), hash::mix))
 }
 
 /// Equal for short calls that differ only in their numbers, such as reads of one file.
@@ -99,24 +102,36 @@ pub(super) fn shape(facts: &Facts<'_>) -> Option<u64> {
     each_value(facts, &mut |text| {
         is_short &= words.len().saturating_add(text.len()) <= SHORT_ARGS_BYTES;
         if is_short {
-            add_without_numbers(text, false, &mut words);
+            add_without_numbers(text, |_, _| false, &mut words);
         }
     });
-    is_short.then(|| hash::mix(facts.tool().0 ^ facts.agent().0, words))
+    is_short.then(|| hash::mix(likeness::placed(facts, facts.tool().0) ^ facts.agent().0, words))
 }
 
-/// With `keep_counts`, a number stays if it counts something (`3 failed`, `40% done`, `errors: 2`),
-/// since fewer failures are progress.
-fn add_without_numbers(text: &str, keep_counts: bool, out: &mut Vec<u8>) {
+/// Whether the number between two texts counts something (`3 failed`, `40% done`, `errors: 2`).
+/// Fewer failures are progress.
+fn counts(before: &[u8], after: &[u8]) -> bool {
+    matches!(after, [b' ', b'a'..=b'z', ..] | [b'%' | b'/', ..])
+        || matches!(before, [.., b':', b' '] | [.., b'='] | [.., b'"', b':'])
+}
+
+/// Whether it tells how far off an end is (`3 of 20`, `40%`, `7 left`), which a pile does not have.
+fn nears_an_end(before: &[u8], after: &[u8]) -> bool {
+    let label = before.tail(16).span_back(|byte| !is_letter(byte)).0.span_back(is_letter).1;
+    matches!(after, [b'%', ..] | [b'/', b'0'..=b'9', ..])
+        || listed!(after.head(12).trim_ascii_start().span(is_letter).0, "of remaining left")
+        || listed!(label, "remaining left")
+}
+
+/// A number stays if the texts before and after it pass `stays`.
+fn add_without_numbers(text: &str, stays: fn(&[u8], &[u8]) -> bool, out: &mut Vec<u8>) {
     let mut rest = text.as_bytes();
     while let Some(start) = rest.iter().position(u8::is_ascii_digit) {
         let (before, from) = rest.split_at_checked(start).unwrap_or_default();
         let digits = from.iter().take_while(|byte| byte.is_ascii_digit()).count();
         let (number, after) = from.split_at_checked(digits).unwrap_or_default();
-        let counts = matches!(after, [b' ', b'a'..=b'z', ..] | [b'%' | b'/', ..])
-            || matches!(before, [.., b':', b' '] | [.., b'='] | [.., b'"', b':']);
         out.extend_from_slice(before);
-        if keep_counts && counts {
+        if stays(before, after) {
             out.extend_from_slice(number);
         }
         rest = after;

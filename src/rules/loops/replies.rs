@@ -18,6 +18,10 @@ const END_BYTES: usize = 16 * 1024;
 const SENTENCES: usize = 256;
 /// A shorter sentence (`Yes.`, `Not found.`) may honestly answer many questions.
 const SENTENCE_BYTES: usize = 16;
+/// No honest reply ends in this much of one phrase.
+const CHANT_BYTES: usize = 1024;
+/// A longer phrase has sentences to be known by.
+const PHRASE_BYTES: usize = 256;
 
 /// One agent's replies since its last call that got somewhere.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -48,11 +52,11 @@ impl Replies {
         let repeats = in_a_row(&mut self.repeats, self.recent.iter().any(|other| other == reply));
         self.recent.push(reply);
 
-        let sentences = last_sentences(text);
-        let copies = copies(&sentences);
+        let (last, sentences) = last_sentences(text);
+        let copies = copies(&sentences).max(chanted(text));
         let rambles = in_a_row(&mut self.rambles, settings.same_paragraph.reached_by(copies));
         let promises = turn.calls.is_none_or(|calls| calls == 0)
-            && sentences.first().is_some_and(|last| wording::announces_action(last));
+            && last.is_some_and(wording::announces_action);
         // Unless the host says that this reply has no calls, they may be still to come.
         let promises =
             in_a_row(&mut self.promises, promises).saturating_sub(turn.calls.is_none().into());
@@ -74,34 +78,67 @@ impl Replies {
     }
 }
 
-/// The sentences of a reply's prose, the last one first. Code, tables and lists repeat by nature.
-fn last_sentences(text: &str) -> Vec<&str> {
-    let (mut sentences, mut in_code) = (Vec::new(), false);
+/// The last sentence of a reply's prose, and a hash of each of the long ones, from the end.
+fn last_sentences(text: &str) -> (Option<&str>, Vec<u64>) {
+    let (mut last, mut sentences, mut in_code, mut section) = (None, Vec::new(), false, 0);
     // From the end, since the opening of a code block may lie before the part that is read.
     for line in text.rsplit('\n') {
         let bytes = line.trim_start().as_bytes();
         let is_fence = bytes.starts_with(b"```") || bytes.starts_with(b"~~~");
         in_code ^= is_fence;
-        let is_set_apart = line.starts_with(['\t', ' '])
-            || matches!(bytes, [b'|' | b'>' | b'#' | b'/' | b'0'..=b'9', ..])
-            || matches!(bytes, [b'-' | b'*' | b'+', b' ', ..]);
-        if !(in_code || is_fence || is_set_apart) {
+        if in_code || is_fence {
+            continue;
+        }
+        // Under another heading, the same sentence is about something else.
+        if is_set_apart(line) || line.starts_with("**") {
+            section = hash::quick(line);
+        }
+        if !is_set_apart(line) {
             let parts = line.rsplit(". ").map(|part| part.trim().trim_end_matches('.'));
-            sentences.extend(parts.filter(|part| is_prose(part)));
+            for part in parts.filter(|part| is_prose(part)) {
+                last = last.or(Some(part));
+                sentences.extend((part.len() >= SENTENCE_BYTES).then(|| hash::mix(section, part)));
+            }
         }
     }
     sentences.truncate(SENTENCES);
-    sentences
+    (last, sentences)
+}
+
+/// Code, tables and lists repeat by nature.
+fn is_set_apart(line: &str) -> bool {
+    matches!(
+        line.as_bytes(),
+        [b'\t' | b' ' | b'|' | b'>' | b'#' | b'/' | b'0'..=b'9', ..]
+            | [b'-' | b'*' | b'+', b' ', ..]
+    )
 }
 
 fn is_prose(sentence: &str) -> bool {
-    sentence.len() >= SENTENCE_BYTES
-        && !sentence.ends_with([';', '{', '}', ',', ')', ']', '>', '|'])
+    !sentence.is_empty() && !sentence.ends_with([';', '{', '}', ',', ')', ']', '>', '|'])
+}
+
+/// The copies of the phrase in which `text` ends, if they fill its end. It takes no full stops, so
+/// it holds for any language.
+fn chanted(text: &str) -> u32 {
+    let text = text.trim_end();
+    if text.len() < CHANT_BYTES || text.rsplit('\n').next().is_some_and(is_set_apart) {
+        return 0;
+    }
+    let back = || text.bytes().rev();
+    let found = (1..=PHRASE_BYTES).find_map(|period| {
+        let echoed = back().zip(back().skip(period)).take_while(|(a, b)| a == b).count();
+        (echoed >= CHANT_BYTES).then_some((period, echoed))
+    });
+    // A ruler or a row of zeros has no letters. 0xE2 opens the symbols, such as those of a frame.
+    let is_letter = |byte: u8| byte.is_ascii_alphabetic() || (byte > 0xC2 && byte != 0xE2);
+    let found = found.filter(|(period, _)| *period > 1 && back().take(*period).any(is_letter));
+    let copies = found.and_then(|(period, echoed)| echoed.checked_div(period));
+    copies.map_or(0, |copies| copies.saturating_add(1) as u32)
 }
 
 /// How often the commonest sentence occurs, if most of the prose is repetition and not a refrain.
-fn copies(sentences: &[&str]) -> u32 {
-    let hashes: Vec<u64> = sentences.iter().map(hash::quick).collect();
+fn copies(hashes: &[u64]) -> u32 {
     let (mut most, mut repeated) = (0, 0_usize);
     for (at, sentence) in hashes.iter().enumerate() {
         let count = hashes.iter().skip(at).filter(|other| *other == sentence).count();

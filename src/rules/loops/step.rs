@@ -6,8 +6,8 @@
 use super::sketch::Sketch;
 use super::window::{Steps, latest};
 use super::{intent, likeness, novelty, wording};
-use crate::base::{hash, pack_flags, packed};
-use crate::facts::{Facts, Observed};
+use crate::base::{CallHash, hash, pack_flags, packed};
+use crate::facts::{Facts, Observed, checks};
 use crate::model::Category;
 use crate::shell::Script;
 use crate::{failure, text};
@@ -104,7 +104,8 @@ impl Step {
 
     /// A call whose result is not yet known.
     pub(super) fn planned(facts: &Facts<'_>) -> Self {
-        Self { call: facts.identity().short(), turn: facts.turn as u32, ..Self::default() }
+        let call = CallHash(likeness::placed(facts, facts.identity().0)).short();
+        Self { call, turn: facts.turn as u32, ..Self::default() }
     }
 
     /// Adds the hashes by which different calls are compared.
@@ -159,7 +160,10 @@ impl Step {
             (None, None) => step.marks |= Marks::NEWS,
         }
         let changed_nothing = observed.result.changed_files.as_ref().is_some_and(Vec::is_empty);
-        if observed.is_change && !changed_nothing && !step.is(Marks::REPEAT | Marks::REWORDED) {
+        // A host that gives no `cwd` shows a change of folder only by the `cd`.
+        let is_work = (observed.is_change && !changed_nothing)
+            || (observed.succeeded() && intent::changes_folder(facts));
+        if is_work && !step.is(Marks::REPEAT | Marks::REWORDED) {
             step.marks |= Marks::WORK;
         }
         let unseen = answered.is_none() && step.answer != 0;
@@ -217,14 +221,10 @@ impl Step {
         self.marks |= Marks::REPEAT;
         // A send that answers "queued" has a fresh id, and is neither a poll nor a key press.
         let (text, copy) = (observed.text, last.verbatim == self.verbatim);
-        let took_time = observed.result.duration_ms.is_some_and(|ms| ms >= BLOCKED_MS);
         if self.is(Marks::FAILED) || reports_failure(facts, observed) {
             self.marks |= Marks::BAD;
-            self.marks.set(Marks::PENDING, wording::says_going_on(text, true));
-        } else if ((copy || facts.is_read_only()) && wording::says_accepted(text))
-            || (wording::says_going_on(text, false) && (copy || !intent::sends(facts) || took_time))
-            || intent::asks_for_status(facts)
-        {
+            self.marks.set(Marks::PENDING, fails_for_now(facts, observed));
+        } else if is_under_way(facts, observed, copy) {
             self.marks |= Marks::PENDING;
         } else if intent::replaces_what_it_finds(facts) {
             // Each success uses up one occurrence, so the call ends by itself, if it is believed.
@@ -300,6 +300,29 @@ impl Step {
     }
 }
 
+/// Whether a failure says that what was asked about is still to come.
+fn fails_for_now(facts: &Facts<'_>, observed: &Observed<'_>) -> bool {
+    let text = observed.text;
+    // To a test runner that has ended, a pending test is a skipped one.
+    let is_verdict = || observed.exit_code().is_some() && checks::is_check(facts);
+    wording::says_unfinished(text)
+        || (wording::says_going_on(text, true) && !is_verdict())
+        || (intent::asks_for_status(facts)
+            && (wording::says_accepted(text) || wording::says_not_up(text)))
+}
+
+/// Whether a call that worked has asked about work that goes on. With `copy`, it has no fresh id.
+fn is_under_way(facts: &Facts<'_>, observed: &Observed<'_>, copy: bool) -> bool {
+    let text = observed.text;
+    let took_time = observed.result.duration_ms.is_some_and(|ms| ms >= BLOCKED_MS);
+    let is_status = copy || facts.is_read_only();
+    let is_begun = || observed.result.http_status == Some(202) || wording::names_a_phase(text);
+    let says_so = (is_status && wording::says_accepted(text))
+        || (is_status && is_begun() && !intent::hands_in(facts))
+        || (wording::says_going_on(text, false) && (copy || !intent::sends(facts) || took_time));
+    (says_so && !intent::reads_code(facts)) || intent::asks_for_status(facts)
+}
+
 /// A failure with no text is known by its numbers. The files that a call changed are part of its
 /// answer.
 fn answer_of(observed: &Observed<'_>, said: &str) -> u32 {
@@ -341,7 +364,8 @@ fn is_about_the_item(facts: &Facts<'_>, observed: &Observed<'_>) -> bool {
         None if observed.text.is_empty() => true,
         _ => {
             wording::says_missing(observed.text)
-                || wording::says_done_already(observed.text)
+                || wording::says_no_such_item(observed.text)
+                || wording::says_unfit(observed.text)
                 || likeness::names_its_id(facts, observed.text)
         }
     }

@@ -13,7 +13,8 @@ mod tests;
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::scan::{Scan, is_alnum};
+use super::lexicon::listed;
+use super::scan::{Scan, is_alnum, is_letter};
 use crate::base::hash;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,7 +125,12 @@ fn parts(text: &[u8]) -> Vec<Part> {
         rest = resume;
         if let Some(found) = found {
             taken = text.offset_of(found.rest);
-            parts.push(Part { kind: found.kind, range: text.offset_of(found.from)..taken });
+            let part = Part { kind: found.kind, range: text.offset_of(found.from)..taken };
+            if parts.last().is_some_and(|last| is_held_against(text, last, &part)) {
+                parts.pop();
+            } else {
+                parts.push(part);
+            }
             rest = found.rest;
         }
     }
@@ -133,6 +139,20 @@ fn parts(text: &[u8]) -> Vec<Part> {
     }
     link::add_repeated_id(text, &mut parts);
     parts
+}
+
+/// Whether a time is measured against a bound, as in `took 900ms, budget 200ms`. It is then what
+/// the result is about.
+fn is_held_against(text: &[u8], time: &Part, bound: &Part) -> bool {
+    let names_bound = |between: &[u8]| {
+        let words = between.span_back(|byte| !is_letter(byte)).0;
+        let word = words.strip_suffix(b" of").unwrap_or(words).span_back(is_letter).1;
+        !between.contains(&b'\n')
+            && listed!(word, "budget limit threshold target expected than under below exceeds")
+    };
+    (time.kind, bound.kind) == (Kind::Duration, Kind::Duration)
+        && (text.get(time.range.end..bound.range.start))
+            .is_some_and(|between| between.len() <= 32 && names_bound(between))
 }
 
 fn word_start(before: &[u8]) -> usize {

@@ -301,3 +301,69 @@ fn large_batches_of_new_work() {
     let batch = |lap: usize| (0..60).map(|at| send(lap * 60 + at)).collect();
     assert_quiet(&(0..6).map(batch).collect::<Vec<_>>());
 }
+
+#[test]
+fn one_command_in_many_places() {
+    let clean =
+        "On branch main\nYour branch is up to date with 'origin/main'.\n\nnothing to commit";
+    for line in ["git -C @ status", "cd @ && git status", "kubectl get pods --namespace @"] {
+        let at = |n| bash(&line.replace('@', &word(n)));
+        assert_quiet(&laps(20, |n| vec![(at(n), exited(0, &clean.repeat(2)))]));
+    }
+    let get = |n| bash(&format!("kubectl get pods -n {}", word(n)));
+    assert_quiet(&laps(20, |n| vec![(get(n), exited(0, "No resources found."))]));
+    let go = |n| (bash(&format!("cd ../{}", word(n))), exited(0, ""));
+    assert_quiet(&laps(20, |n| vec![go(n), (bash("git status"), exited(0, clean))]));
+    for line in ["git status", "npm install"] {
+        let at =
+            |n| json!({"tool": "bash", "args": {"command": line}, "cwd": format!("/{}", word(n))});
+        assert_quiet(&laps(20, |n| vec![(at(n), exited(0, clean))]));
+    }
+}
+
+#[test]
+fn a_job_that_writes_one_file_batch_by_batch() {
+    let wrote = |text: &str, n: usize| json!({"output": text.replace('#', &(30 - n).to_string()), "changedFiles": ["out.csv"]});
+    for text in ["Exported page # of 30", "#/30", "#% done", "Fixed 10, # remaining", "left: #"] {
+        assert_quiet(&laps(20, |n| vec![(call("export", json!({})), wrote(text, n))]));
+    }
+    assert_quiet(&laps(20, |n| vec![(bash("python export.py --next"), wrote("Page #", n))]));
+}
+
+#[test]
+fn polls_half_a_minute_apart() {
+    let get = || call("get_export", json!({"id": 7}));
+    let states = ["STARTED", "SUBMITTED", "generating", "indexing", "WORKING"];
+    let rollout = "Waiting for deployment rollout to finish: 1 of 3 updated";
+    let others = [
+        (get(), json!({"httpStatus": 202, "output": ""})),
+        (bash("aws rds describe-db-instances"), exited(0, "\"modifying\"")),
+        (bash("kubectl get pod web"), exited(0, "web 0/1 Init:0/1")),
+        (bash("kubectl rollout status deploy/a --timeout=30s"), exited(1, rollout)),
+        (bash("systemctl is-active db"), exited(3, "activating")),
+        (bash("pg_isready"), exited(2, "/tmp:5432 - no response")),
+        (bash("Start-Sleep 30; Get-Content log"), exited(0, "step one")),
+        (call("read_file", json!({"path": "job.json"})), ok(json!({"status": "pending"}))),
+    ];
+    for poll in states.map(|it| (get(), ok(json!({"status": it})))).into_iter().chain(others) {
+        let host = Host { pace_ms: Some(30_000), ..PLAIN };
+        let effects = host.effects(&Policy::default(), &laps(20, |_| vec![poll.clone()]));
+        assert_eq!(effects, "a".repeat(20), "{poll:?}");
+    }
+}
+
+#[test]
+fn items_that_are_not_to_be_had() {
+    for error in ["No customer with that email", "Unknown user", "Error: out of stock"] {
+        assert_quiet(&laps(30, |n| {
+            vec![(call("look_up", json!({"who": word(n)})), failed(error))]
+        }));
+    }
+}
+
+#[test]
+fn edits_that_bring_a_time_down_to_its_budget() {
+    let edit = |n| (call("edit", json!({"new": word(n)})), ok("edited"));
+    let took = |n| exited(1, &format!("FAIL: took {}ms, budget 200ms", 960 - n * 60));
+    assert_quiet(&laps(12, |n| vec![edit(n), (bash("python perf.py"), took(n))]));
+}

@@ -210,3 +210,50 @@ fn reading_back_an_edit_is_no_progress() {
         assert!(PLAIN.effects(&Policy::default(), &turns).ends_with('r'));
     }
 }
+
+#[track_caller]
+fn assert_refused_by_the_eighth(step: impl Fn(usize) -> (Value, Value)) {
+    let host = Host { pace_ms: Some(12_000), ..PLAIN };
+    let effects = host.effects(&Policy::default(), &laps(8, |n| vec![step(n)]));
+    assert!(effects.contains('r'), "{effects} for {:?}", step(1));
+}
+
+#[test]
+fn a_stray_word_makes_no_poll() {
+    for step in [
+        (bash("npm test"), exited(1, "3 passing\n1 pending\n1 failing")),
+        (call("read_file", json!({"path": "a.py"})), ok("status = 'pending'")),
+        (bash("cat a.py"), exited(0, "status = 'pending'")),
+        (call("git_status", json!({})), ok("nothing to commit")),
+        (bash("git status"), exited(0, "nothing to commit")),
+        (bash("kubectl wait --fro x"), exited(1, "unknown flag: --fro")),
+        (call("submit_form", json!({})), ok(json!({"status": "submitted"}))),
+        (call("http", json!({"method": "POST"})), json!({"httpStatus": 202})),
+    ] {
+        assert_refused_by_the_eighth(|_| step.clone());
+    }
+}
+
+#[test]
+fn effects_that_pile_up_through_a_shell() {
+    for (line, output) in [
+        ("gh issue create -t hi -b x", "https://example.test/a/b/issues/#"),
+        ("echo 'x=1' >> a.py && wc -l a.py", "# a.py"),
+    ] {
+        let said = |n: usize| exited(0, &output.replace('#', &n.to_string()));
+        assert_refused_by_the_eighth(|n| (bash(line), said(n)));
+    }
+}
+
+#[test]
+fn a_time_that_only_wavers_over_its_budget() {
+    let took = |n| exited(1, &format!("FAIL: took {}ms, budget 200ms", 900 + n));
+    assert_refused_by_the_eighth(|n| (bash("python perf.py"), took(n)));
+}
+
+#[test]
+fn an_unknown_error_is_no_missing_item() {
+    for error in ["Unknown error", "No tool named get"] {
+        assert_refused_by_the_eighth(|n| (call("get", json!({"id": n})), failed(error)));
+    }
+}

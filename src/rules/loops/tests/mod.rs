@@ -5,6 +5,7 @@ mod ladder;
 mod looping;
 mod near_repeats;
 mod parts;
+mod replies;
 
 use serde_json::{Value, json};
 

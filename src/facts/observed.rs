@@ -41,7 +41,7 @@ impl<'a> Observed<'a> {
             is_change: false,
             tally: OnceCell::new(),
         };
-        let is_change = result.changed_files.as_ref().is_some_and(|files| !files.is_empty())
+        let is_change = result.has_changed_files()
             || (observed.succeeded() && !facts.is_read_only() && !checks::is_check(facts));
         Self { is_change, ..observed }
     }

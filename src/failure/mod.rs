@@ -198,7 +198,7 @@ fn failed_as_a_whole(subject: &dyn Subject, result: &ToolResult, fields: &Fields
     // A shell adds 128 to a signal's number, and git exits 128 by itself.
     matches!(fields.exit_code, None | Some(0..=128))
         && result.error.get("signal").is_none_or(serde_json::Value::is_null)
-        && result.changed_files.as_ref().is_none_or(Vec::is_empty)
+        && !result.has_changed_files()
         && subject.script().is_none_or(is_one_command)
 }
 

@@ -60,6 +60,10 @@ impl ToolResult {
     pub(crate) fn was_aborted(&self) -> bool {
         matches!(self.status, Some(Status::Cancelled | Status::Rejected))
     }
+
+    pub(crate) fn has_changed_files(&self) -> bool {
+        self.changed_files.as_ref().is_some_and(|files| !files.is_empty())
+    }
 }
 
 words! {

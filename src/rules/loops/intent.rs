@@ -1,7 +1,7 @@
 //! What a call says of its own purpose.
 //!
 //! Pressing a key five times and sending a message five times get equally bare receipts. Only the
-//! call can tell them apart. It is read only when its result is no news.
+//! call can tell them apart.
 
 use serde_json::Value;
 
@@ -44,13 +44,13 @@ pub(super) fn hands_in(facts: &Facts<'_>) -> bool {
 /// Whether the call is known to make the same change each time. A tool of unknown kind is not, and
 /// a program that writes files of its own accord may be working through a list.
 pub(super) fn changes(facts: &Facts<'_>, observed: &Observed<'_>) -> bool {
-    let has_files = observed.result.changed_files.as_ref().is_some_and(|files| !files.is_empty());
     let appends = |script: &Script<'_>| {
         let prints = |it: &Invocation<'_>| listed!(it.program(), "echo printf cat cd");
         script.source().contains(">>")
             && script.commands().iter().all(|it| prints(it) || it.is_read_only())
     };
-    (has_files && (facts.script().is_none() || !facts.writes().is_empty()))
+    (observed.result.has_changed_files()
+        && (facts.script().is_none() || !facts.writes().is_empty()))
         || (observed.is_change
             && (sends(facts)
                 || facts.script().is_some_and(appends)
@@ -67,16 +67,15 @@ pub(super) fn reads_code(facts: &Facts<'_>) -> bool {
     let is_code = |(_, ending): (&str, &str)| {
         listed!(ending, "py js mjs jsx ts tsx rs go java kt rb php c h cpp cs swift")
     };
-    let args = facts.call.args.value().as_object().into_iter().flat_map(canonical::entries);
     (facts.verb() == Some(Verb::Read) || facts.script().is_some_and(Script::is_read_only))
-        && args.take(16).filter_map(|(_, it)| it.as_str()?.rsplit_once('.')).any(is_code)
+        && args(facts).take(16).filter_map(|(_, it)| it.as_str()?.rsplit_once('.')).any(is_code)
 }
 
 /// Whether the call replaces a text by one that does not hold it, so that it cannot pile up.
 pub(super) fn replaces_what_it_finds(facts: &Facts<'_>) -> bool {
     let text = |is_named: fn(&str) -> bool| {
-        let mut args = facts.call.args.value().as_object().into_iter().flat_map(canonical::entries);
-        args.find_map(|(name, value)| value.as_str().filter(|_| name_parts(name).any(is_named)))
+        args(facts)
+            .find_map(|(name, value)| value.as_str().filter(|_| name_parts(name).any(is_named)))
     };
     let old = text(|part| listed!(part.as_bytes(), "old find search"));
     let new = text(|part| listed!(part.as_bytes(), "new replace replacement"));
@@ -120,10 +119,13 @@ fn tool_parts<'a>(facts: &Facts<'a>) -> impl Iterator<Item = &'a str> {
     name_parts(head(&facts.call.tool, 128))
 }
 
+fn args<'a>(facts: &Facts<'a>) -> impl Iterator<Item = (&'a String, &'a Value)> {
+    facts.call.args.value().as_object().into_iter().flat_map(canonical::entries)
+}
+
 /// The arguments that are one short name, less those that the call only sends or looks for.
 fn values<'a>(facts: &Facts<'a>) -> impl Iterator<Item = &'a str> {
-    let args = facts.call.args.value().as_object().into_iter().flat_map(canonical::entries);
-    let said = args
+    let said = args(facts)
         .take(16)
         .filter(|(name, _)| !listed!(name.as_bytes(), "text message body content query q path"));
     said.filter_map(|(_, value)| Value::as_str(value))

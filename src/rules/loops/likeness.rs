@@ -5,6 +5,7 @@
 
 use serde_json::Value;
 
+use crate::base::CallHash;
 use crate::base::hash::{mix, quick};
 use crate::facts::Facts;
 use crate::input::canonical;
@@ -16,6 +17,11 @@ const END_BYTES: usize = 96;
 /// `hash` for the folder in which the call runs, since the same words there ask about other files.
 pub(super) fn placed(facts: &Facts<'_>, hash: u64) -> u64 {
     facts.call.cwd.as_ref().map_or(hash, |cwd| mix(hash, cwd))
+}
+
+/// Equal for the same call in the same folder.
+pub(super) fn call(facts: &Facts<'_>) -> CallHash {
+    CallHash(placed(facts, facts.identity().0))
 }
 
 pub(super) fn tool(facts: &Facts<'_>) -> u16 {

@@ -92,7 +92,7 @@ fn only_a_counter_moved(
     let mut words = Vec::with_capacity(text.len());
     add_without_numbers(text, if fails { counts } else { nears_an_end }, &mut words);
     let files = observed.result.changed_files.iter().flatten();
-    let call = likeness::placed(facts, facts.identity().0);
+    let call = likeness::call(facts).0;
     sketch.recalls(files.fold(hash::mix(call ^ facts.agent().0, words), hash::mix))
 }
 

@@ -89,11 +89,12 @@ fn last_sentences(text: &str) -> (Option<&str>, Vec<u64>) {
         if in_code || is_fence {
             continue;
         }
+        let is_apart = is_set_apart(line);
         // Under another heading, the same sentence is about something else.
-        if is_set_apart(line) || line.starts_with("**") {
+        if is_apart || line.starts_with("**") {
             section = hash::quick(line);
         }
-        if !is_set_apart(line) {
+        if !is_apart {
             let parts = line.rsplit(". ").map(|part| part.trim().trim_end_matches('.'));
             for part in parts.filter(|part| is_prose(part)) {
                 last = last.or(Some(part));

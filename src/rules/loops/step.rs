@@ -6,7 +6,7 @@
 use super::sketch::Sketch;
 use super::window::{Steps, latest};
 use super::{intent, likeness, novelty, wording};
-use crate::base::{CallHash, hash, pack_flags, packed};
+use crate::base::{hash, pack_flags, packed};
 use crate::facts::{Facts, Observed, checks};
 use crate::model::Category;
 use crate::shell::Script;
@@ -104,8 +104,7 @@ impl Step {
 
     /// A call whose result is not yet known.
     pub(super) fn planned(facts: &Facts<'_>) -> Self {
-        let call = CallHash(likeness::placed(facts, facts.identity().0)).short();
-        Self { call, turn: facts.turn as u32, ..Self::default() }
+        Self { call: likeness::call(facts).short(), turn: facts.turn as u32, ..Self::default() }
     }
 
     /// Adds the hashes by which different calls are compared.
@@ -276,7 +275,7 @@ impl Step {
             return;
         }
         let copy_of = |bytes| text.len() >= bytes && last.verbatim == self.verbatim;
-        let changed = observed.result.changed_files.as_ref().is_some_and(|files| !files.is_empty());
+        let changed = observed.result.has_changed_files();
         let is_content = |bytes| copy_of(bytes) && !next_item && !changed;
         let points = if self.is(Marks::FAILED)
             || is_content(if facts.is_read_only() { ANSWER_BYTES } else { RECEIPT_BYTES })
@@ -305,8 +304,7 @@ fn fails_for_now(facts: &Facts<'_>, observed: &Observed<'_>) -> bool {
     let text = observed.text;
     // To a test runner that has ended, a pending test is a skipped one.
     let is_verdict = || observed.exit_code().is_some() && checks::is_check(facts);
-    wording::says_unfinished(text)
-        || (wording::says_going_on(text, true) && !is_verdict())
+    (wording::says_going_on(text, true) && (!is_verdict() || wording::says_unfinished(text)))
         || (intent::asks_for_status(facts)
             && (wording::says_accepted(text) || wording::says_not_up(text)))
 }
@@ -316,9 +314,11 @@ fn is_under_way(facts: &Facts<'_>, observed: &Observed<'_>, copy: bool) -> bool 
     let text = observed.text;
     let took_time = observed.result.duration_ms.is_some_and(|ms| ms >= BLOCKED_MS);
     let is_status = copy || facts.is_read_only();
-    let is_begun = || observed.result.http_status == Some(202) || wording::names_a_phase(text);
-    let says_so = (is_status && wording::says_accepted(text))
-        || (is_status && is_begun() && !intent::hands_in(facts))
+    let is_begun = || {
+        (observed.result.http_status == Some(202) || wording::names_a_phase(text))
+            && !intent::hands_in(facts)
+    };
+    let says_so = (is_status && (wording::says_accepted(text) || is_begun()))
         || (wording::says_going_on(text, false) && (copy || !intent::sends(facts) || took_time));
     (says_so && !intent::reads_code(facts)) || intent::asks_for_status(facts)
 }
